@@ -24,7 +24,8 @@ GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it b
 def start(bot: "Ravenry") -> None:
     """Each chore has a task of its own, so that a long one holds up no other."""
     for chore in (
-        partial(upkeep.tidy, bot.library),
+        partial(upkeep.scrub, bot.library),
+        partial(upkeep.rebuild_indexes, bot.library),
         partial(upkeep.retrain_vectors, bot.library),
         partial(erase_departed, bot),
         bot.catch_up.save,

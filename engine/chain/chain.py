@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from engine.arrays import spans, with_room
+from engine.arrays import bytes_held, housed, spans, with_room
 from engine.chain.building import Arrays, Batch, Builder, rebuilt
 from engine.chain.index import Index, set_buried, unburied
 from engine.chain.orders import of_author, split_by_group, with_positions
@@ -17,14 +17,26 @@ from engine.text.vocabulary import Vocabulary
 
 _NOTHING = np.empty(0, np.int32)
 _NO_TABLE = np.empty((0, 2), np.int32)
+_GROWING = {
+    "tokens",
+    "spellings",
+    "offsets",
+    "flags",
+    "folds",
+    "starts",
+    "keys",
+    "authors",
+    "digests",
+    "states",
+}
 
 
 class Chain:
     def __init__(self, arrays: Arrays) -> None:
-        self.vocabulary = Vocabulary(arrays)
-        self.rows = Rows(arrays)
-        self._built_bytes = sum(array.nbytes for array in arrays.values())
-        self._built_rows = self.rows.count
+        words, self._built_rows = len(arrays["flags"]), len(arrays["keys"])
+        arrays = housed(arrays, _GROWING)
+        self.vocabulary = Vocabulary(arrays, words)
+        self.rows = Rows(arrays, self._built_rows)
         self._tokens, self._main = arrays["tokens"], arrays["order"]
         self._tables: tuple[np.ndarray, np.ndarray] = (
             arrays["heads"].reshape(-1, 2),
@@ -59,10 +71,12 @@ class Chain:
     @property
     def nbytes(self) -> int:
         """About how much memory the chain holds."""
-        extra = self.vocabulary.strings.slots.nbytes + self._buried.nbytes + 8 * len(self.vocabulary)
-        by_author = self._main.nbytes if self._by_author else 0
-        later = 8 * self.drift + 400 * (self.rows.count - self._built_rows)
-        return self._built_bytes + self._built_bytes // 16 * bool(later) + extra + by_author + later + 8000
+        words, strings = self.vocabulary, self.vocabulary.strings
+        arrays = [self._tokens, self._main, self._tail, self._dead, self._buried, *self._tables]
+        arrays += [words.flags, words.folds, strings.blob, strings.offsets, strings.slots]
+        objects = 8000 + 400 * (self.rows.count - self._built_rows)
+        counts = 4 * len(words)  # a view's
+        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ())]) + objects + counts
 
     def add(self, batch: Batch) -> np.ndarray:
         """Learns messages whose keys it does not hold, and returns their rows."""
@@ -74,6 +88,10 @@ class Chain:
         rows = self.rows.append(batch.keys, batch.authors, encoded.lengths, encoded.digests)
         self.set_present(rows, True)
         return rows
+
+    def holds(self, keys: Iterable[int]) -> bool:
+        """Whether it holds any of these messages."""
+        return len(self.rows.having(PRESENT, self.rows.by_key.rows(keys))) > 0
 
     def remove(self, keys: Iterable[int]) -> np.ndarray:
         """Erases the messages that it holds of these, and returns their rows."""
@@ -93,11 +111,12 @@ class Chain:
         standing = table.having(PRESENT, rivals)
         wanted = np.zeros(len(standing), np.bool_)
         choose_copies(standing, table.digests, table.authors, wanted)
-        before = table.having(COUNTED, rivals)
+        before, after = table.having(COUNTED, rivals), standing[wanted]
+        risen = after[states[after] & COUNTED == 0]
         states[before] ^= COUNTED
-        states[standing[wanted]] |= COUNTED
+        states[after] |= COUNTED
         self._bury(before[states[before] & COUNTED == 0])
-        self._raise(np.setdiff1d(standing[wanted], before, assume_unique=True))
+        self._raise(risen)
         self._views.clear()
 
     def _positions(self, rows: np.ndarray) -> np.ndarray:
@@ -128,9 +147,8 @@ class Chain:
             words = self.vocabulary
             main, tail, dead = self._orders_of(author) if author else (self._main, self._tail, self._dead)
             heads, pairs = (_NO_TABLE, _NO_TABLE) if author else self._tables
-            index = Index(
-                self._tokens, main, tail, dead, self._buried, heads, pairs, words.flags, words.folds
-            )
+            flags, folds = words.flags[: len(words)], words.folds[: len(words)]
+            index = Index(self._tokens, main, tail, dead, self._buried, heads, pairs, flags, folds)
             self._views[author] = View(index, words)
         return self._views[author]
 

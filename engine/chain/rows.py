@@ -46,11 +46,12 @@ class Lookup:
 
     def __init__(self, column: np.ndarray, permutation: np.ndarray) -> None:
         self._column = column
-        self._permutation = permutation
+        self.permutation = permutation
         self._later: dict[int, list[int]] = {}
 
-    def add(self, values: list[int], first_row: int) -> None:
-        for row, value in enumerate(values, first_row):
+    def add(self, column: np.ndarray, first: int, end: int) -> None:
+        self._column = column  # it may have moved
+        for row, value in enumerate(column[first:end].tolist(), first):
             if value:
                 self._later.setdefault(value, []).append(row)
 
@@ -58,11 +59,11 @@ class Lookup:
         """Grouped by value, and in order of arrival within a group."""
         wanted = np.array(list(set(values) - {0}), np.int64)
         ranges = np.empty((len(wanted), 2), np.int64)
-        _find_ranges(self._column, self._permutation, wanted, ranges)
+        _find_ranges(self._column, self.permutation, wanted, ranges)
         found: list[int] = []
         for value, low, high in zip(wanted.tolist(), *ranges.T.tolist(), strict=True):
             if low < high:
-                found += self._permutation[low:high].tolist()
+                found += self.permutation[low:high].tolist()
             found += self._later.get(value, ())
         return np.array(found, np.int64)
 
@@ -86,14 +87,13 @@ def _find_ranges(column: np.ndarray, permutation: np.ndarray, values: np.ndarray
 class Rows:
     """An author is a verified Discord id, its negative if a file only claims it, or 0."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(self, arrays: dict[str, np.ndarray], count: int) -> None:
         self.starts = arrays["starts"]  # one more than there are rows
         self.keys = arrays["keys"]
         self.authors = arrays["authors"]
         self.digests = arrays["digests"]
         self.states = arrays["states"].copy()
-        self.count = len(self.keys)
-        self.present = self.count
+        self.count = self.present = count
         self.by_key = Lookup(self.keys, arrays["by_key"])
         self.by_digest = Lookup(self.digests, arrays["by_digest"])
 
@@ -108,10 +108,14 @@ class Rows:
             with_room(column, end) for column in (self.keys, self.authors, self.digests, self.states)
         )
         self.keys[first:end], self.authors[first:end], self.digests[first:end] = keys, authors, digests
-        self.by_key.add(keys, first)
-        self.by_digest.add(digests.tolist(), first)
+        self.by_key.add(self.keys, first, end)
+        self.by_digest.add(self.digests, first, end)
         self.count = end
         return np.arange(first, end)
+
+    def arrays(self) -> list[np.ndarray]:
+        columns = [self.starts, self.keys, self.authors, self.digests, self.states]
+        return [*columns, self.by_key.permutation, self.by_digest.permutation]
 
     def having(self, state: int, rows: np.ndarray) -> np.ndarray:
         return rows[self.states[rows] & state != 0]

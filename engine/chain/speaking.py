@@ -99,7 +99,8 @@ class Speaker:
             effort = max(8, tries // 4) if several else tries
             length, grade, k = self._sentence(view, request, seed, banned, span, slack, effort)
             tokens = self._lines[1, :length]
-            sentence = as_text(view.vocabulary, tokens, self._out)
+            # A lone bracket is a smile in some chats, and repairing it would leave nothing.
+            sentence = as_text(view.vocabulary, tokens, self._out) or "".join(map(view.label, tokens))
             if seed and view.punctuated:
                 sentence = _FIRST_LETTER.sub(lambda found: found[0].title(), sentence, 1)
             text += sentence if glued or (length and flags[tokens[0]] & GLUE_LEFT) else " " + sentence

@@ -1,59 +1,27 @@
 """Keeps chains in memory, in step with the store and within a budget."""
 
 import asyncio
-import logging
-import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Awaitable, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 from sqlalchemy import update
 
-from engine.chain.building import Arrays, Batch
+from engine.chain.building import Arrays
 from engine.chain.chain import Chain
-from engine.chain.speaking import blank_memory
 from engine.errors import NoChainError
-from engine.keys import SAMPLE, ChainKey, key_of
-from engine.library.indexing import Indexing
+from engine.keys import SAMPLE, ChainKey
+from engine.library import following
+from engine.library.demand import Demand
+from engine.library.following import INLINE
 from engine.library.learning import Learner
+from engine.library.loaded import Loaded
 from engine.messages import Kind, Message
 from engine.store import blobs, chains, events, tables
 from engine.store.database import Database
-
-if TYPE_CHECKING:
-    from engine.chain.model import Estimate
-    from engine.vectors.model import Vectors
-
-log = logging.getLogger(__name__)
-
-_INLINE = 100  # messages that are quicker to apply on the event loop than to hand to a thread
-_SMALL = 500_000  # bytes of text, whose snapshot is read in a millisecond or two
-
-
-@dataclass
-class Loaded:
-    """A chain and what has been derived from it."""
-
-    chain: Chain
-    state: Any  # the row of `chains` that it shows; None for the sample
-    unsaved: Arrays | None = None  # a fresh build that the store lacks
-    built_version: int = 0
-    built_at: float = field(default_factory=time.monotonic)
-    overlaid: bool = False  # it shows, for one query, what is not stored yet
-    said: np.ndarray = field(default_factory=blank_memory)
-    estimate: "Estimate | None" = None
-    vectors: "tuple[int, Vectors] | None" = None  # with their stamp
-
-    def current_estimate(self) -> "Estimate | None":
-        return self.estimate if self.estimate and self.estimate.fits(self.chain) else None
-
-    @property
-    def nbytes(self) -> int:
-        return self.chain.nbytes + self.said.nbytes + (self.vectors[1].nbytes if self.vectors else 0)
 
 
 @dataclass(eq=False)
@@ -70,6 +38,7 @@ class Shelf:
         self._learner = learner
         self._budget = budget
         self._slots: OrderedDict[ChainKey, _Slot] = OrderedDict()
+        self._demand = Demand()
         self._giant = _Slot()
         self.nbytes = 0
         self.arrears: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
@@ -110,9 +79,10 @@ class Shelf:
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
         excess, leaving = self.nbytes - max(self._budget, self._giant.nbytes + self._budget // 4), []
-        for key, slot in self._slots.items():
+        for key in sorted(self._slots, key=self._demand.of):
             if excess <= 0:
                 break
+            slot = self._slots[key]
             if not slot.users and slot not in (in_use, self._giant):
                 leaving.append(key)
                 excess -= slot.nbytes
@@ -135,6 +105,7 @@ class Shelf:
 
         Unless `settled`, what is heard but not yet stored is laid over it, so no reply waits for a write.
         """
+        self._demand.note(key)
         if settled and self._learner.waiting(key):
             await self._learner.flush()
         async with self._holding(key) as slot:
@@ -147,65 +118,30 @@ class Shelf:
             first = not (state and state.size) and any(
                 isinstance(each, events.Heard) and not each.only_known for each in waiting
             )
-            if first or len(waiting) > 20 * _INLINE:
+            if first or len(waiting) > 20 * INLINE:
                 await self._learner.flush()
                 waiting, state = [], await chains.state_of(self._database, key)
             plan = events.Plan()
             if waiting and state:
-                async with self._database.glancing(len(waiting) < _INLINE) as reader:
+                async with self._database.glancing(len(waiting) < INLINE) as reader:
                     plan = await events.plan(reader, waiting, {key: state})
                 # Read last: what the plan found already stored must be in the chain.
                 state = await chains.state_of(self._database, key)
             loaded, slot.loaded = slot.loaded, None
             if state is None or not state.size:
                 raise NoChainError("There is no text to speak from yet.")
-            slot.loaded = loaded = await self._follow(loaded, state)
-            loaded.overlaid = bool(plan.stale or plan.fresh or plan.tombstones)
-            with _overlaid(loaded.chain, plan) if loaded.overlaid else nullcontext():
+            if loaded and following.can_follow(loaded, state):
+                await following.replay(self._database, loaded, loaded.state.version, state)
+            else:
+                loaded = None  # frees it first
+                loaded = await following.load(self._database, state)
+                share = 1 if loaded.unsaved else loaded.chain.drift / (5000 + loaded.chain.size / 12)
+                self.arrears[key] = self.arrears.get(key, 0) + share
+            slot.loaded = loaded
+            with loaded.showing(plan):
                 if not loaded.chain.view().size:
                     raise NoChainError("There is no text to speak from yet.")
                 yield loaded
-
-    async def _follow(self, loaded: Loaded | None, state: Any) -> Loaded:
-        if (
-            loaded
-            and (loaded.state.id, loaded.state.epoch) == (state.id, state.epoch)
-            and state.size - loaded.state.size < max(1 << 20, state.size // 4)
-        ):
-            await self._replay(loaded.chain, state, loaded.state.version)
-            loaded.state = state
-            return loaded
-        loaded = None
-        if state.snapshot:
-            arrays = await blobs.load(
-                self._database, state.id, blobs.INDEX, state.snapshot, state.size < _SMALL
-            )
-            if arrays is None:
-                log.warning(
-                    "The snapshot of chain %s is unusable; rebuilding it from its messages.", state.name
-                )
-            elif state.messages - len(arrays["keys"]) < max(20_000, state.messages // 4):
-                chain = Chain(arrays)
-                await self._replay(chain, state, state.snapshot)
-                key, share = key_of(state.name), chain.drift / (3000 + chain.size / 30)
-                self.arrears[key] = self.arrears.get(key, 0) + share
-                return Loaded(chain, state, built_version=state.snapshot)
-        indexing = Indexing()
-        async for columns in chains.added(self._database, state.id, 0, state.version):
-            await indexing.add(columns)
-        arrays = await indexing.finish()
-        return Loaded(Chain(arrays), state, arrays, state.version)
-
-    async def _replay(self, chain: Chain, state: Any, version: int) -> None:
-        if state.erased > version:
-            keys = await chains.erased_keys(self._database, state.id, version, state.version)
-            _ = chain.remove(keys) if len(keys) < _INLINE else await asyncio.to_thread(chain.remove, keys)
-        if state.version > version:
-            few = state.messages - chain.rows.present < 5 * _INLINE
-            async for columns in chains.added(self._database, state.id, version, state.version, few):
-                batch = Batch(*columns)
-                small = sum(map(len, batch.texts)) < 100 * _INLINE
-                _ = chain.add(batch) if small else await asyncio.to_thread(chain.add, batch)
 
     async def rebuild(self, key: ChainKey) -> None:
         """Folds a chain's changes into its index, and stores that. The chain stays in use meanwhile."""
@@ -232,29 +168,6 @@ class Shelf:
             claim = update(table).where(table.c.id == state.id, safe).values(snapshot=state.version)
             if transaction.epoch == state.epoch and await transaction.run(claim):
                 await blobs.save(transaction, state.id, blobs.INDEX, state.version, arrays)
-
-
-@contextmanager
-def _overlaid(chain: Chain, plan: events.Plan) -> Iterator[None]:
-    erasures = chain.erasures
-    hidden = chain.remove(
-        [
-            *(row.discord_id for row in plan.stale),
-            *(event.id for event in plan.fresh),
-            *(key for _, key in plan.tombstones),
-        ]
-    )
-    fresh = [event for event in plan.fresh if event.text]
-    keys, authors = [event.id for event in fresh], [event.author for event in fresh]
-    shown = chain.add(
-        Batch(keys, authors, [Kind.CHAT] * len(fresh), [event.text.encode() for event in fresh])
-    )
-    try:
-        yield
-    finally:
-        chain.set_present(shown, False)
-        chain.set_present(hidden, True)
-        chain.erasures = erasures
 
 
 def _sample() -> Chain:

@@ -1,5 +1,6 @@
 """What a long-running process does in the background."""
 
+import asyncio
 import json
 import logging
 import time
@@ -9,31 +10,39 @@ from sqlalchemy import select, update
 from engine.errors import LogInUseError, NoChainError, StoreError, UserError
 from engine.keys import key_of
 from engine.library.library import Library
-from engine.library.shelf import Loaded
+from engine.library.loaded import Loaded
 from engine.store.tables import chains
 from engine.vectors.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
+_PAUSE = 0.1  # seconds between rebuilds, so that hundreds of them do not crowd out replies
 _RETRAIN_LEASE = 3600
 
 
-async def tidy(library: Library) -> None:
-    """Call about once a minute: scrubs what was deleted, rebuilds the indexes that need it, frees space."""
+async def scrub(library: Library) -> None:
+    """Call about once a minute: takes what was deleted out of the database's bytes, and frees space."""
     try:
         await library.forget.scrub()
     except LogInUseError:
         log.info("Another program is reading the database, so its log is emptied later.")
+    await library.database.reclaim()
+
+
+async def rebuild_indexes(library: Library) -> None:
+    """Call about once a minute: rebuilds those that have fallen behind."""
     snapshots = dict(map(tuple, await library.database.rows(select(chains.c.id, chains.c.snapshot))))
     shelf = library.shelf
     due = [key for key, loaded in shelf.loaded().items() if _needs_rebuild(loaded, snapshots)]
     # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
-    for key in dict.fromkeys(due + [key for key, arrears in shelf.arrears.items() if arrears > 1]):
+    due += [key for key, arrears in shelf.arrears.items() if arrears > 1]
+    for place, key in enumerate(dict.fromkeys(due)):
+        if place:
+            await asyncio.sleep(_PAUSE)
         try:
             await shelf.rebuild(key)
         except NoChainError:
             shelf.arrears.pop(key, None)
-    await library.database.reclaim()
 
 
 def _needs_rebuild(loaded: Loaded, snapshots: dict[int, int]) -> bool:
@@ -47,7 +56,7 @@ def _needs_rebuild(loaded: Loaded, snapshots: dict[int, int]) -> bool:
 
 
 async def retrain_vectors(library: Library) -> None:
-    """Call about once a minute, apart from `tidy`: retrains the vectors that an erasure discarded."""
+    """Call about once a minute: retrains the vectors that an erasure discarded."""
     now = int(time.time())
     due = chains.c.recipe.is_not(None) & (chains.c.vectors == 0) & (chains.c.retrain_after < now)
     for state in await library.database.rows(select(chains).where(due)):

@@ -14,7 +14,8 @@ from sqlalchemy import case, update
 from engine.chain.view import View
 from engine.errors import NoChainError, UserError
 from engine.keys import ChainKey
-from engine.library.shelf import Loaded, Shelf
+from engine.library.loaded import Loaded
+from engine.library.shelf import Shelf
 from engine.store import blobs
 from engine.store.chains import state_of
 from engine.store.database import Database

@@ -16,7 +16,7 @@ from engine.chain.view import View
 from engine.errors import NoChainError, NoVectorsError, UserError
 from engine.keys import ChainKey
 from engine.library.library import Library
-from engine.library.shelf import Loaded
+from engine.library.loaded import Loaded
 from engine.library.topics import on_topic
 from engine.library.vectors import load_vectors
 from engine.messages import Message

@@ -1,5 +1,6 @@
 """Stores named one-dimensional arrays: a JSON header as part 0, then their bytes in parts of 1 MB."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 
@@ -18,7 +19,8 @@ INDEX, VECTORS = "index", "vectors"
 _FORMATS = {INDEX: 1, VECTORS: 1}
 _PART = 1 << 20
 # SQLite may leave stale copies of the start of a row behind, but never of what overflows its page.
-_PADDING = bytes(PAGE_SIZE)
+# It is noise so that PostgreSQL gives up at once on compressing a part, which is slow and gains little.
+_PADDING = hashlib.shake_128().digest(PAGE_SIZE)
 _DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8")}
 
 _PARTS = (

@@ -21,8 +21,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from engine.errors import LogInUseError
 from engine.store.cipher import Cipher, cipher_for
-from engine.store.engines import LOCK_SECONDS, PAGE_SIZE, explain, make_engine
-from engine.store.reading import Glance, Reader, Source
+from engine.store.engines import LOCK_SECONDS, PAGE_SIZE, explain, make_engine, make_pool
+from engine.store.reading import PostgresGlance, Reader, Source, SqliteGlance
 from engine.store.tables import meta, texts
 
 _META = select(meta)
@@ -92,10 +92,13 @@ class Database:
         self.cipher = Cipher()
         self._writer = asyncio.Lock()  # first come, first served, which SQLite's own lock is not
         self._direct: sqlite3.Connection | None = None
+        self._pool = None if self.is_sqlite else make_pool(url)
 
     async def close(self) -> None:
         if self._direct:
             self._direct.close()
+        if self._pool is not None:
+            await (await self._pool).close()
         await self.engine.dispose()
 
     @asynccontextmanager
@@ -110,14 +113,18 @@ class Database:
     @asynccontextmanager
     async def glancing(self, little: bool = True) -> AsyncIterator[Source]:
         """Like `reading`, for constant queries; and quicker, if they will return `little`."""
-        if not (self.is_sqlite and little):
+        if not little:
             async with self.reading() as reader:
                 yield reader
             return
         try:
-            self._direct = self._direct or sqlite3.connect(str(self.engine.url.database), timeout=1)
-            yield Glance(self._direct, self.cipher)
-        except sqlite3.Error as error:
+            if self._pool is None:
+                self._direct = self._direct or sqlite3.connect(str(self.engine.url.database), timeout=1)
+                yield SqliteGlance(self._direct, self.cipher)
+            else:
+                async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
+                    yield PostgresGlance(connection, self.cipher)
+        except Exception as error:
             raise (explain(error) or error) from None
 
     async def rows(self, statement: Executable, parameters: Any = None) -> Sequence[Any]:

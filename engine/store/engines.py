@@ -13,6 +13,7 @@ from engine.errors import StoreError
 
 PAGE_SIZE = 4096
 LOCK_SECONDS = 30
+_CONNECTIONS = 3  # in each of two pools; the smallest hosted PostgreSQL plans allow 20 in all
 
 # asyncpg would pass any other parameter to the server as a setting, which refuses the connection.
 _CLIENT_OPTIONS = {"host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"}
@@ -38,28 +39,44 @@ _UNREACHABLE = "The database cannot be reached. Check that it is running and tha
 
 def make_engine(url: str) -> AsyncEngine:
     """Its connections commit each statement, unless a caller begins a transaction."""
-    try:
-        parsed = make_url(url.strip())
-    except (exc.ArgumentError, ValueError):
-        parsed = URL.create("unknown")
+    parsed = _parse(url)
     options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
-    options |= {"hide_parameters": True, "pool_size": 6, "max_overflow": 0, "pool_use_lifo": True}
+    options |= {"hide_parameters": True, "max_overflow": 0, "pool_use_lifo": True}
     if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
-        return _sqlite(Path(str(parsed.database)).expanduser(), options)
+        return _sqlite(Path(str(parsed.database)).expanduser(), options | {"pool_size": 6})
     if parsed.get_backend_name() in ("postgres", "postgresql"):
-        kept = {
-            name: value for name, value in parsed.query.items() if name in _CLIENT_OPTIONS | _SERVER_OPTIONS
-        }
-        if parsed.query.get("ssl") in ("true", "require"):
-            kept.setdefault("sslmode", "require")
-        dsn = parsed.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
-        arguments = {"dsn": f"{dsn}?{urlencode(kept, doseq=True)}", "timeout": 10}
-        return create_async_engine(
-            "postgresql+asyncpg://", connect_args=arguments, pool_pre_ping=True, **options
-        )
+        options |= {"pool_size": _CONNECTIONS, "pool_pre_ping": True}
+        return create_async_engine("postgresql+asyncpg://", connect_args=_postgres(parsed), **options)
     raise StoreError(
         "DATABASE_URL must look like sqlite:///path/to/file.db or postgresql://user:password@host/name."
     )
+
+
+def make_pool(url: str) -> Any:
+    """PostgreSQL connections for small reads, which thus never wait behind long ones. Await it first."""
+    import asyncpg
+
+    async def keep(connection: Any) -> None:
+        """Reads leave nothing to reset."""
+
+    return asyncpg.create_pool(
+        **_postgres(_parse(url)), min_size=0, max_size=_CONNECTIONS, reset=keep, command_timeout=LOCK_SECONDS
+    )
+
+
+def _parse(url: str) -> URL:
+    try:
+        return make_url(url.strip())
+    except (exc.ArgumentError, ValueError):
+        return URL.create("unknown")
+
+
+def _postgres(url: URL) -> dict[str, Any]:
+    kept = {name: value for name, value in url.query.items() if name in _CLIENT_OPTIONS | _SERVER_OPTIONS}
+    if url.query.get("ssl") in ("true", "require"):
+        kept.setdefault("sslmode", "require")
+    dsn = url.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
+    return {"dsn": f"{dsn}?{urlencode(kept, doseq=True)}", "timeout": 10}
 
 
 def _sqlite(path: Path, options: dict[str, Any]) -> AsyncEngine:

@@ -7,8 +7,7 @@ from collections import namedtuple
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Executable, Select, any_, bindparam, func, select
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import ARRAY, ColumnElement, Executable, Select, any_, bindparam, func, make_url, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from engine.store.cipher import Cipher
@@ -53,7 +52,7 @@ class Reader(Source):
         return (await self.connection.execute(statement, parameters)).all()
 
 
-class Glance(Source):
+class SqliteGlance(Source):
     """Runs constant queries for a few rows of a SQLite file, on the event loop.
 
     With a write-ahead log no reader waits for a writer, and a trip to a thread would take far longer.
@@ -66,12 +65,33 @@ class Glance(Source):
         self.cipher = cipher
 
     async def rows(self, statement: Executable, parameters: Any = None) -> Sequence[Any]:
-        text, constants, row = _compiled(statement)
-        return list(map(row._make, self._connection.execute(text, constants | (parameters or {}))))
+        text, values, row = _bound(statement, parameters, True)
+        return list(map(row._make, self._connection.execute(text, values)))
+
+
+class PostgresGlance(Source):
+    """Runs constant queries on the driver itself, in a fraction of the time that SQLAlchemy adds to each."""
+
+    is_sqlite = False
+
+    def __init__(self, connection: Any, cipher: Cipher) -> None:
+        self._connection = connection
+        self.cipher = cipher
+
+    async def rows(self, statement: Executable, parameters: Any = None) -> Sequence[Any]:
+        text, values, row = _bound(statement, parameters, False)
+        return list(map(row._make, await self._connection.fetch(text, *values)))
+
+
+def _bound(statement: Executable, parameters: Any, is_sqlite: bool) -> tuple[str, list[Any], Any]:
+    text, names, constants, row = _compiled(statement, is_sqlite)
+    given = constants | (parameters or {})
+    return text, [given[name] for name in names], row
 
 
 @functools.cache
-def _compiled(statement: Select[Any]) -> tuple[str, dict[str, Any], Any]:
-    compiled = statement.compile(dialect=sqlite.dialect(paramstyle="named"))
+def _compiled(statement: Select[Any], is_sqlite: bool) -> tuple[str, list[str], dict[str, Any], Any]:
+    dialect: Any = make_url("sqlite://" if is_sqlite else "postgresql+asyncpg://").get_dialect()
+    compiled = statement.compile(dialect=dialect(paramstyle="qmark" if is_sqlite else "numeric_dollar"))
     row = namedtuple("row", statement.selected_columns.keys(), rename=True)  # type: ignore[misc]
-    return str(compiled), compiled.params, row
+    return str(compiled), compiled.positiontup or [], compiled.params, row

@@ -97,10 +97,12 @@ def joined(parts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
 class Strings:
     """String 0 is the empty one. No string holds a line break."""
 
-    def __init__(self, blob: np.ndarray | None = None, offsets: np.ndarray | None = None) -> None:
+    def __init__(
+        self, blob: np.ndarray | None = None, offsets: np.ndarray | None = None, count: int = 1
+    ) -> None:
         self.blob = np.zeros(1024, np.uint8) if blob is None else blob
         self.offsets = np.zeros(256, np.int32) if offsets is None else offsets
-        self.count = 1 if offsets is None else len(offsets) - 1
+        self.count = count
         self._make_slots()
 
     def _make_slots(self) -> None:

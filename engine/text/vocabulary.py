@@ -12,8 +12,8 @@ BOUNDARY = 0  # the token between two sentences
 class Vocabulary:
     """Only ever grows. It holds folded forms and erased words too: the index says which tokens occur."""
 
-    def __init__(self, arrays: dict[str, np.ndarray] | None = None) -> None:
-        self.strings = Strings(arrays["spellings"], arrays["offsets"]) if arrays else Strings()
+    def __init__(self, arrays: dict[str, np.ndarray] | None = None, count: int = 1) -> None:
+        self.strings = Strings(arrays["spellings"], arrays["offsets"], count) if arrays else Strings()
         self.flags = arrays["flags"] if arrays else np.zeros(1, np.int16)
         self.folds = arrays["folds"] if arrays else np.zeros(1, np.int32)
 

@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from engine.chain.rendering import as_text
@@ -74,6 +74,7 @@ def test_any_token_sequence_comes_out_balanced():
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8"), max_size=60), max_size=4))
+@example([")"])
 def test_any_text_trains_and_speaks_one_line(texts):
     view = lines([*texts, "some words"]).view()
     for request in (Request(), Request(k=1, alpha=0.3), Request(greedy=True)):

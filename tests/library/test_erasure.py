@@ -7,7 +7,7 @@ import pytest
 
 from engine.errors import NoChainError, NoVectorsError, UnknownWordError, UserError
 from engine.library.library import open_library
-from engine.library.upkeep import retrain_vectors, tidy
+from engine.library.upkeep import retrain_vectors, scrub
 from engine.library.voice import Voice
 from engine.options import Request
 from engine.store.events import Deleted
@@ -46,7 +46,7 @@ async def test_erased_text_leaves_every_byte(tmp_path):
                 gone = rng.sample(sorted(left), len(left) // 2)
                 await hear(library, *(Deleted(CHANNEL, number) for number in gone))
                 left = {number: left[number] for number in left.keys() - gone}
-                await tidy(library)
+                await scrub(library)
             if turn == 4:
                 await library.database.reclaim(always=True)
             assert {int(number) for number in re.findall(rb"zq(\d+)x", stored_bytes(tmp_path))} == left.keys()
@@ -166,7 +166,7 @@ async def test_erasure_reaches_the_vectors(tmp_path):
         with pytest.raises(UnknownWordError):
             await voice.similar("zqlynx")
         await library.learner.flush()
-        await tidy(library)
+        await scrub(library)
         assert b"zqlynx" not in stored_bytes(tmp_path)
 
         await library.forget.opt_out(3)

@@ -17,7 +17,7 @@ from engine.chain.model import Estimate, Model
 from engine.chain.speaking import Speaker
 from engine.errors import NoChainError
 from engine.library.library import open_library
-from engine.library.upkeep import tidy
+from engine.library.upkeep import rebuild_indexes, scrub
 from engine.library.voice import Voice
 from engine.messages import Message
 from engine.options import Request
@@ -100,9 +100,9 @@ class Channel(RuleBasedStateMachine):
         self.left = {number: message for number, message in self.left.items() if message.author != author}
         self.excluded.add(author)
 
-    @rule(rebuild=st.booleans())
-    def keep_up(self, rebuild):
-        self.run(self.library.prepare(CHANNEL) if rebuild else tidy(self.library))
+    @rule(chore=st.sampled_from([lambda library: library.prepare(CHANNEL), scrub, rebuild_indexes]))
+    def keep_up(self, chore):
+        self.run(chore(self.library))
 
     @rule()
     def score(self):
