@@ -1,4 +1,4 @@
-"""What the process does about once a minute."""
+"""What the process does in the background, most of it once a minute."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FIRST, _EVERY = 5, 60  # seconds
+_FIRST, _EVERY, _RELEASE_EVERY = 5, 60, 2  # seconds
 GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it back and find everything
 
 
@@ -30,12 +30,12 @@ def start(bot: "Ravenry") -> None:
         partial(erase_departed, bot),
         bot.catch_up.save,
         bot.preferences.load,
-        tuning.release_memory,
     ):
-        bot.jobs.spawn(_repeat(bot, chore))
+        bot.jobs.spawn(_repeat(bot, chore, _EVERY))
+    bot.jobs.spawn(_repeat(bot, tuning.release_memory, _RELEASE_EVERY))
 
 
-async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]]) -> None:
+async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]], pause: float) -> None:
     await asyncio.sleep(_FIRST)
     while not bot.is_closed():
         try:
@@ -43,8 +43,8 @@ async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]]) -> None:
         except StoreError as error:
             log.warning("%s", error)
         except Exception:
-            log.exception("A background chore failed, and runs again in a minute.")
-        await asyncio.sleep(_EVERY)
+            log.exception("A background chore failed, and will run again.")
+        await asyncio.sleep(pause)
 
 
 async def erase_departed(bot: "Ravenry") -> None:

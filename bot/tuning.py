@@ -55,5 +55,6 @@ def after_start() -> None:
 
 
 async def release_memory() -> None:
+    """Call every few seconds. Each read from a socket splits a large free block, so holes keep forming."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)

@@ -74,9 +74,8 @@ class Chain:
         words, strings = self.vocabulary, self.vocabulary.strings
         arrays = [self._tokens, self._main, self._tail, self._dead, self._buried, *self._tables]
         arrays += [words.flags, words.folds, strings.blob, strings.offsets, strings.slots]
-        objects = 8000 + 400 * (self.rows.count - self._built_rows)
-        counts = 4 * len(words)  # a view's
-        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ())]) + objects + counts
+        small = 8000 + 4 * len(words)  # the objects, and a view's counts
+        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ())]) + small
 
     def add(self, batch: Batch) -> np.ndarray:
         """Learns messages whose keys it does not hold, and returns their rows."""

@@ -42,46 +42,59 @@ def choose_copies(rows: np.ndarray, digests: np.ndarray, authors: np.ndarray, wa
 
 
 class Lookup:
-    """Finds rows by a column's value: a sorted permutation for the built rows, a dict for later ones."""
+    """Finds rows by a column's value. The built rows and the later ones are each sorted by it."""
 
-    def __init__(self, column: np.ndarray, permutation: np.ndarray) -> None:
+    def __init__(self, column: np.ndarray, built: np.ndarray) -> None:
         self._column = column
-        self.permutation = permutation
-        self._later: dict[int, list[int]] = {}
+        self.orders = built, built[:0].copy()
 
     def add(self, column: np.ndarray, first: int, end: int) -> None:
         self._column = column  # it may have moved
-        for row, value in enumerate(column[first:end].tolist(), first):
-            if value:
-                self._later.setdefault(value, []).append(row)
+        built, later = self.orders
+        self.orders = built, _with_rows(column, later, column[first:end].argsort(kind="stable") + first)
 
     def rows(self, values: Iterable[int]) -> np.ndarray:
         """Grouped by value, and in order of arrival within a group."""
-        wanted = np.array(list(set(values) - {0}), np.int64)
-        ranges = np.empty((len(wanted), 2), np.int64)
-        _find_ranges(self._column, self.permutation, wanted, ranges)
-        found: list[int] = []
-        for value, low, high in zip(wanted.tolist(), *ranges.T.tolist(), strict=True):
-            if low < high:
-                found += self.permutation[low:high].tolist()
-            found += self._later.get(value, ())
-        return np.array(found, np.int64)
+        return _rows_with(self._column, self.orders, np.array(list(set(values) - {0}), np.int64))
 
 
 @compiled()
-def _find_ranges(column: np.ndarray, permutation: np.ndarray, values: np.ndarray, ranges: np.ndarray) -> None:
-    # searchsorted(sorter=...) would copy the whole permutation on each call.
-    for place, value in enumerate(values):
-        for side in range(2):
-            low, high = 0, len(permutation)
-            while low < high:
-                middle = (low + high) >> 1
-                own = column[permutation[middle]]
-                if own < value or (side and own == value):
-                    low = middle + 1
-                else:
-                    high = middle
-            ranges[place, side] = low
+def _bound(column: np.ndarray, order: np.ndarray, value: int, after: bool) -> int:
+    # searchsorted(sorter=...) would copy the whole order on each call.
+    low, high = 0, len(order)
+    while low < high:
+        middle = (low + high) >> 1
+        own = column[order[middle]]
+        if own < value or (after and own == value):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@compiled()
+def _with_rows(column: np.ndarray, order: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A new order that also holds these later rows, which come sorted."""
+    out, taken = np.empty(len(order) + len(rows), np.int32), 0
+    for place in range(len(rows) + 1):
+        end = _bound(column, order, column[rows[place]], True) if place < len(rows) else len(order)
+        for at in range(taken, end):
+            out[at + place] = order[at]
+        if place < len(rows):
+            out[end + place] = rows[place]
+        taken = end
+    return out
+
+
+@compiled()
+def _rows_with(column: np.ndarray, orders: tuple[np.ndarray, np.ndarray], values: np.ndarray) -> np.ndarray:
+    found = [
+        order[at]
+        for value in values
+        for order in orders
+        for at in range(_bound(column, order, value, False), _bound(column, order, value, True))
+    ]
+    return np.array(found, np.int64)
 
 
 class Rows:
@@ -115,7 +128,7 @@ class Rows:
 
     def arrays(self) -> list[np.ndarray]:
         columns = [self.starts, self.keys, self.authors, self.digests, self.states]
-        return [*columns, self.by_key.permutation, self.by_digest.permutation]
+        return [*columns, *self.by_key.orders, *self.by_digest.orders]
 
     def having(self, state: int, rows: np.ndarray) -> np.ndarray:
         return rows[self.states[rows] & state != 0]
