@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FIRST, _EVERY, _RELEASE_EVERY = 5, 60, 2  # seconds
+_FIRST, _EVERY, _OFTEN = 5, 60, 2  # seconds
 GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it back and find everything
 
 
@@ -32,7 +32,8 @@ def start(bot: "Ravenry") -> None:
         bot.preferences.load,
     ):
         bot.jobs.spawn(_repeat(bot, chore, _EVERY))
-    bot.jobs.spawn(_repeat(bot, tuning.release_memory, _RELEASE_EVERY))
+    for brief in (bot.library.shelf.save_builds, tuning.release_memory):
+        bot.jobs.spawn(_repeat(bot, brief, _OFTEN))
 
 
 async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]], pause: float) -> None:

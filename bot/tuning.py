@@ -6,6 +6,7 @@ import gc
 import os
 import platform
 import sys
+from asyncio import selector_events, sslproto
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from engine.limits import Limits
 
 _THREADS = 48  # so that a reply never waits for a thread behind training and loading
 _SWITCH_INTERVAL = 0.0005  # seconds for which a busy thread may keep the event loop waiting
+_READ_SIZE = 32 << 10
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -40,6 +42,8 @@ def limits_for(megabytes: int) -> dict[str, int]:
 def before_start() -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL)
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    # Each read takes a block of this size and shrinks it. At 256 KB, that fills the heap with holes.
+    selector_events._SelectorTransport.max_size = sslproto.SSLProtocol.max_size = _READ_SIZE  # type: ignore[attr-defined]
     if _GLIBC:
         # Left alone, each thread keeps a heap of its own, and freed arrays stay in them.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
@@ -55,6 +59,6 @@ def after_start() -> None:
 
 
 async def release_memory() -> None:
-    """Call every few seconds. Each read from a socket splits a large free block, so holes keep forming."""
+    """Call every few seconds: hands the heap's holes back to the system."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)

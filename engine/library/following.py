@@ -17,21 +17,34 @@ INLINE = 100  # messages that are quicker to apply on the event loop than to han
 _SMALL = 500_000  # bytes of text, whose snapshot is read in a millisecond or two
 
 
+def is_small(state: Any) -> bool:
+    return bool(state.size < _SMALL)
+
+
 def can_follow(loaded: Loaded, state: Any) -> bool:
     """Whether replaying the changes is both right and quicker than loading again."""
     same = (loaded.state.id, loaded.state.epoch) == (state.id, state.epoch)
     return bool(same and state.size - loaded.state.size < max(1 << 20, state.size // 4))
 
 
-async def load(database: Database, state: Any) -> Loaded:
-    if state.snapshot:
-        arrays = await blobs.load(database, state.id, blobs.INDEX, state.snapshot, state.size < _SMALL)
-        if arrays is None:
-            log.warning("The snapshot of chain %s is unusable; rebuilding it from its messages.", state.name)
-        elif state.messages - len(arrays["keys"]) < max(20_000, state.messages // 4):
-            loaded = Loaded(Chain(arrays), state, built_version=state.snapshot)
-            await replay(database, loaded, state.snapshot, state)
-            return loaded
+async def restore(database: Database, state: Any) -> Loaded | None:
+    """From the snapshot, unless there is none that is whole and recent enough."""
+    if not state.snapshot:
+        return None
+    arrays = await blobs.load(database, state.id, blobs.INDEX, state.snapshot, is_small(state))
+    if arrays is None:
+        log.warning("The snapshot of chain %s is unusable; rebuilding it from its messages.", state.name)
+        return None
+    if state.messages - len(arrays["keys"]) >= max(20_000, state.messages // 4):
+        return None
+    loaded = Loaded(Chain(arrays), state, built_version=state.snapshot)
+    del arrays
+    await replay(database, loaded, state.snapshot, state)
+    return loaded
+
+
+async def build(database: Database, state: Any) -> Loaded:
+    """From the messages alone."""
     indexing = Indexing()
     async for columns in chains.added(database, state.id, 0, state.version):
         await indexing.add(columns)

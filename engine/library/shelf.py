@@ -1,7 +1,6 @@
 """Keeps chains in memory, in step with the store and within a budget."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from sqlalchemy import update
 
 from engine.chain.building import Arrays
 from engine.chain.chain import Chain
-from engine.errors import NoChainError
+from engine.errors import NoChainError, UserError
 from engine.keys import SAMPLE, ChainKey
 from engine.library import following
 from engine.library.demand import Demand
@@ -22,6 +21,9 @@ from engine.library.loaded import Loaded
 from engine.messages import Kind, Message
 from engine.store import blobs, chains, events, tables
 from engine.store.database import Database
+
+# Requests that may wait for chains. Past that, a queue would only grow, and its answers come too late.
+MOST_WAITING, MOST_FOR_ONE = 1000, 100
 
 
 @dataclass(eq=False)
@@ -37,8 +39,11 @@ class Shelf:
         self._database = database
         self._learner = learner
         self._budget = budget
-        self._slots: OrderedDict[ChainKey, _Slot] = OrderedDict()
+        self._slots: dict[ChainKey, _Slot] = {}
         self._demand = Demand()
+        self._users = 0
+        # Few at a time, as each needs much memory; and small ones never behind large ones.
+        self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
         self._giant = _Slot()
         self.nbytes = 0
         self.arrears: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
@@ -49,8 +54,8 @@ class Shelf:
     @asynccontextmanager
     async def _holding(self, key: ChainKey) -> AsyncIterator[_Slot]:
         slot = self._slots.setdefault(key, _Slot())
-        self._slots.move_to_end(key)
         slot.users += 1
+        self._users += 1
         try:
             async with slot.lock:
                 try:
@@ -60,6 +65,7 @@ class Shelf:
                     raise
         finally:
             slot.users -= 1
+            self._users -= 1
             self._account(key, slot)
 
     def _account(self, key: ChainKey, slot: _Slot) -> None:
@@ -79,7 +85,7 @@ class Shelf:
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
         excess, leaving = self.nbytes - max(self._budget, self._giant.nbytes + self._budget // 4), []
-        for key in sorted(self._slots, key=self._demand.of):
+        for key in sorted(self._slots, key=self._worth):
             if excess <= 0:
                 break
             slot = self._slots[key]
@@ -88,6 +94,10 @@ class Shelf:
                 excess -= slot.nbytes
         for key in leaving:
             self.nbytes -= self._slots.pop(key).nbytes
+
+    def _worth(self, key: ChainKey) -> tuple[bool, float]:
+        loaded = self._slots[key].loaded
+        return bool(loaded and loaded.unsaved), self._demand.of(key)
 
     async def drop(self, key: ChainKey) -> None:
         async with self._holding(key) as slot:
@@ -105,8 +115,9 @@ class Shelf:
 
         Unless `settled`, what is heard but not yet stored is laid over it, so no reply waits for a write.
         """
-        self._demand.note(key)
-        if settled and self._learner.waiting(key):
+        if not settled:
+            self._admit(key)
+        elif self._learner.waiting(key):
             await self._learner.flush()
         async with self._holding(key) as slot:
             if key == SAMPLE:
@@ -134,14 +145,36 @@ class Shelf:
                 await following.replay(self._database, loaded, loaded.state.version, state)
             else:
                 loaded = None  # frees it first
-                loaded = await following.load(self._database, state)
-                share = 1 if loaded.unsaved else loaded.chain.drift / (5000 + loaded.chain.size / 12)
-                self.arrears[key] = self.arrears.get(key, 0) + share
+                loaded = await self._load(key, state)
             slot.loaded = loaded
             with loaded.showing(plan):
                 if not loaded.chain.view().size:
                     raise NoChainError("There is no text to speak from yet.")
                 yield loaded
+
+    def _admit(self, key: ChainKey) -> None:
+        if self._users >= MOST_WAITING or (key in self._slots and self._slots[key].users >= MOST_FOR_ONE):
+            raise UserError("Too many requests are waiting for me. Try again in a moment.")
+        self._demand.note(key)
+
+    async def _load(self, key: ChainKey, state: Any) -> Loaded:
+        if loaded := await following.restore(self._database, state):
+            share = loaded.chain.drift / (5000 + loaded.chain.size / 12)
+        else:
+            async with self._builders[following.is_small(state)]:
+                loaded, share = await following.build(self._database, state), 1
+        self.arrears[key] = self.arrears.get(key, 0) + share
+        return loaded
+
+    async def save_builds(self) -> None:
+        """Stores the indexes that were built from messages, so that their chains can leave memory."""
+        for key in [key for key, loaded in self.loaded().items() if loaded.unsaved]:
+            async with self._holding(key) as slot:
+                if not (slot.loaded and (arrays := slot.loaded.unsaved)):
+                    continue
+                state, version, slot.loaded.unsaved = slot.loaded.state, slot.loaded.built_version, None
+            await self._save(state, version, arrays)
+            self.arrears.pop(key, None)
 
     async def rebuild(self, key: ChainKey) -> None:
         """Folds a chain's changes into its index, and stores that. The chain stays in use meanwhile."""
@@ -158,16 +191,16 @@ class Shelf:
                     slot.loaded = Loaded(Chain(arrays), state, None, state.version, vectors=old.vectors)
             del job, old
         if arrays:
-            await self._save(state, arrays)
+            await self._save(state, state.version, arrays)
 
-    async def _save(self, state: Any, arrays: Arrays) -> None:
+    async def _save(self, state: Any, version: int, arrays: Arrays) -> None:
         table = tables.chains
         async with self._database.writing() as transaction:
             # Not if it holds text whose erasure was confirmed, nor over a newer one, nor after a restore.
-            safe = (table.c.scrubbed <= state.version) & (table.c.snapshot <= state.version)
-            claim = update(table).where(table.c.id == state.id, safe).values(snapshot=state.version)
+            safe = (table.c.scrubbed <= version) & (table.c.snapshot <= version)
+            claim = update(table).where(table.c.id == state.id, safe).values(snapshot=version)
             if transaction.epoch == state.epoch and await transaction.run(claim):
-                await blobs.save(transaction, state.id, blobs.INDEX, state.version, arrays)
+                await blobs.save(transaction, state.id, blobs.INDEX, version, arrays)
 
 
 def _sample() -> Chain:

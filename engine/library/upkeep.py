@@ -35,7 +35,7 @@ async def rebuild_indexes(library: Library) -> None:
     shelf = library.shelf
     due = [key for key, loaded in shelf.loaded().items() if _needs_rebuild(loaded, snapshots)]
     # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
-    due += [key for key, arrears in shelf.arrears.items() if arrears > 1]
+    due += [key for key, arrears in shelf.arrears.items() if arrears >= 1]
     for place, key in enumerate(dict.fromkeys(due)):
         if place:
             await asyncio.sleep(_PAUSE)
@@ -49,7 +49,7 @@ def _needs_rebuild(loaded: Loaded, snapshots: dict[int, int]) -> bool:
     if loaded.state is None:
         return False
     chain = loaded.chain
-    if loaded.unsaved or chain.drift > max(10_000, chain.size // 16):
+    if chain.drift > max(10_000, chain.size // 16):
         return True
     # Every deletion costs a chain its snapshot, so a large one waits longer for the next.
     return not snapshots.get(loaded.state.id) and time.monotonic() - loaded.built_at > chain.size / 20_000

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import xxhash
@@ -22,7 +23,9 @@ _PART = 1 << 20
 # It is noise so that PostgreSQL gives up at once on compressing a part, which is slow and gains little.
 _PADDING = hashlib.shake_128().digest(PAGE_SIZE)
 _DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8")}
+_DAMAGE = ValueError, KeyError, TypeError, IndexError, MemoryError, StoreError
 
+_HEADERS = select(blobs.c.chain_id, blobs.c.data).where(blobs.c.kind == INDEX, blobs.c.part == 0)
 _PARTS = (
     select(blobs.c.part, blobs.c.data)
     .where(blobs.c.chain_id == bindparam("chain"), blobs.c.kind == bindparam("kind"))
@@ -62,7 +65,20 @@ async def save(
     layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
     checksum.update(repr(layout).encode())
     header = {"format": _FORMATS[kind], "stamp": stamp, "arrays": layout, "xxh3": checksum.hexdigest()}
+    if kind == INDEX:
+        header["newest"] = int(arrays["keys"].max(initial=0))
     await put(0, json.dumps(header).encode())
+
+
+async def newest_keys(reader: Source, chain_ids: Iterable[int]) -> dict[int, int]:
+    """The highest message key in each chain's snapshot, where its header is whole and says so."""
+    found = {}
+    for chain_id, data in await reader.having(_HEADERS, blobs.c.chain_id, chain_ids):
+        with suppress(*_DAMAGE):
+            found[chain_id] = int(
+                json.loads(reader.cipher.open(data, f"blobs {chain_id} {INDEX} 0"))["newest"]
+            )
+    return found
 
 
 async def load(
@@ -72,7 +88,7 @@ async def load(
     async with database.glancing(small) as reader:
         try:
             return await _load(reader, chain_id, kind, stamp)
-        except (ValueError, KeyError, TypeError, IndexError, MemoryError, StoreError):
+        except _DAMAGE:
             return None
 
 

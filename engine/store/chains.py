@@ -145,7 +145,8 @@ async def erased_keys(database: Database, chain_id: int, after: int, version: in
     place = after, 2**63 - 1
     while True:
         bounds = {"chain": chain_id, "last": version, "version": place[0], "key": place[1]}
-        rows = await database.rows(_ERASED, bounds)
+        async with database.glancing(not keys) as reader:
+            rows = await reader.rows(_ERASED, bounds)
         keys += [key for _, key in rows]
         if len(rows) < _PAGE:
             return keys

@@ -15,12 +15,18 @@ from sqlalchemy import (
     update,
 )
 
-from engine.store.blobs import INDEX, VECTORS
+from engine.store.blobs import INDEX, VECTORS, newest_keys
 from engine.store.chains import MESSAGE_KEY
 from engine.store.database import Transaction
 from engine.store.reading import Reader
 from engine.store.tables import blobs, chains, erasures, messages, sources
 
+_OLDEST_ERASED = (
+    select(chains.c.id, func.min(erasures.c.key))
+    .join(erasures, (erasures.c.chain_id == chains.c.id) & (erasures.c.version > chains.c.snapshot))
+    .where(chains.c.snapshot > 0, ~erasures.c.final)
+    .group_by(chains.c.id)
+)
 _SHRINK = (
     update(chains)
     .where(chains.c.id == bindparam("chain"))
@@ -58,13 +64,21 @@ async def erase(transaction: Transaction, which: ColumnElement[bool], logged: bo
 
 
 async def drop_stale_snapshots(transaction: Transaction, erased: dict[int, int]) -> None:
-    """Drops each chain's snapshot from before the given tick. `scrubbed` keeps out any still being built."""
-    ticks = [{"chain": chain_id, "tick": tick} for chain_id, tick in erased.items()]
+    """Drops each chain's snapshot that may hold an erased message, and marks it scrubbed to the given tick.
+
+    That mark keeps out any older snapshot that is still being built.
+    """
+    # Most edits and deletions are of messages newer than the snapshot, whose ids are above all of its own.
+    oldest = dict(map(tuple, await transaction.having(_OLDEST_ERASED, chains.c.id, erased)))
+    newest = await newest_keys(transaction, oldest)
+    stale = [{"chain": chain_id} for chain_id, key in oldest.items() if key <= newest.get(chain_id, key)]
     own = chains.c.id == bindparam("chain")
-    stale = own & (chains.c.snapshot < bindparam("tick"))
-    holders = select(chains.c.id).where(stale)
-    await transaction.run(delete(blobs).where(blobs.c.kind == INDEX, blobs.c.chain_id.in_(holders)), ticks)
-    await transaction.run(update(chains).where(stale).values(snapshot=0), ticks)
+    if stale:
+        await transaction.run(
+            delete(blobs).where(blobs.c.kind == INDEX, blobs.c.chain_id == bindparam("chain")), stale
+        )
+        await transaction.run(update(chains).where(own).values(snapshot=0), stale)
+    ticks = [{"chain": chain_id, "tick": tick} for chain_id, tick in erased.items()]
     behind = own & (chains.c.scrubbed < bindparam("tick"))
     await transaction.run(update(chains).where(behind).values(scrubbed=bindparam("tick")), ticks)
 

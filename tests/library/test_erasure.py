@@ -60,9 +60,9 @@ async def test_a_snapshot_built_before_an_opt_out_is_not_stored_after_it(tmp_pat
         await hear(bot, heard(1, "zqsecret", 1), heard(2, "plain", 2))
         save = bot.shelf._save
 
-        async def save_late(state, arrays):
+        async def save_late(*arguments):
             await other.forget.opt_out(1)
-            await save(state, arrays)
+            await save(*arguments)
 
         monkeypatch.setattr(bot.shelf, "_save", save_late)
         await bot.prepare(CHANNEL)
