@@ -51,6 +51,11 @@ class Context(commands.Context["Ravenry"]):
         return self.home.id if self.home else 0
 
     @property
+    def server(self) -> int:
+        """A direct message counts as a server of its own."""
+        return (self.guild or self.channel).id
+
+    @property
     def preferences(self) -> Preferences:
         return self.bot.preferences[self.home_id]
 
@@ -147,7 +152,7 @@ class Context(commands.Context["Ravenry"]):
         keys, bans = choose(self.bot, self.home)
         if not bans_of(frozenset(bans)).allow(words):
             raise UserError("That is banned here. Try other words.")
-        return Voice(self.bot.library, keys, bans)
+        return Voice(self.bot.library, keys, bans, server=self.server)
 
     def notes_on(self, voice: Voice) -> list[str]:
         if voice.key != SAMPLE:

@@ -59,6 +59,7 @@ async def complete_word(interaction: discord.Interaction["Ravenry"], typed: str)
     before, space, last = typed.rpartition(" ")
     with suppress(UserError):
         bot = interaction.client
-        voice = Voice(bot.library, *choose(bot, audience.home_of(interaction.channel)))
+        keys, bans = choose(bot, audience.home_of(interaction.channel))
+        voice = Voice(bot.library, keys, bans, server=interaction.guild_id or interaction.user.id)
         return offer([before + space + word for word in await voice.complete(last)])
     return []

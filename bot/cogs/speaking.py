@@ -87,7 +87,7 @@ class Speaking(commands.Cog):
             raise UserError(f"I have no recent sentence here to trace. Ask for one with {ctx.typed}.")
         _require_reader(ctx, key)
         try:
-            found = await Voice(ctx.bot.library, [key], bans, member).sources(sentence)
+            found = await Voice(ctx.bot.library, [key], bans, member, ctx.server).sources(sentence)
         except NoChainError:
             found = []
         if not found:
@@ -122,7 +122,7 @@ async def _speak(ctx: Context, request: Request, count: int, member: discord.Use
     nothing = UserError("I have learned nothing from that member here.")
     if await ctx.bot.library.forget.has_opted_out(member.id):
         raise nothing
-    voice = Voice(ctx.bot.library, [ctx.home.id], ctx.preferences.bans, member.id)
+    voice = Voice(ctx.bot.library, [ctx.home.id], ctx.preferences.bans, member.id, ctx.server)
     try:
         said = await voice.say(request, count)
     except NoChainError:

@@ -13,6 +13,7 @@ from engine.library.forgetting import Forgetting
 from engine.library.indexing import Indexing
 from engine.library.learning import Learner
 from engine.library.shelf import Shelf
+from engine.library.turns import Turns
 from engine.library.vectors import train_vectors
 from engine.limits import Limits
 from engine.store import chains, files
@@ -35,6 +36,7 @@ class Library:
         self.learner = Learner(database, limits)
         self.shelf = Shelf(database, self.learner, memory_mb << 20)
         self.forget = Forgetting(database, self.learner, self.shelf)
+        self.turns = Turns()
         self._training_vectors = asyncio.Lock()  # one training uses all the cores that it should
 
     async def close(self) -> None:

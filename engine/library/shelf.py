@@ -11,7 +11,7 @@ from sqlalchemy import update
 
 from engine.chain.building import Arrays
 from engine.chain.chain import Chain
-from engine.errors import NoChainError, UserError
+from engine.errors import NoChainError
 from engine.keys import SAMPLE, ChainKey
 from engine.library import following
 from engine.library.demand import Demand
@@ -21,9 +21,6 @@ from engine.library.loaded import Loaded
 from engine.messages import Kind, Message
 from engine.store import blobs, chains, events, tables
 from engine.store.database import Database
-
-# Requests that may wait for chains. Past that, a queue would only grow, and its answers come too late.
-MOST_WAITING, MOST_FOR_ONE = 1000, 100
 
 
 @dataclass(eq=False)
@@ -41,7 +38,6 @@ class Shelf:
         self._budget = budget
         self._slots: dict[ChainKey, _Slot] = {}
         self._demand = Demand()
-        self._users = 0
         # Few at a time, as each needs much memory; and small ones never behind large ones.
         self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
         self._giant = _Slot()
@@ -55,7 +51,6 @@ class Shelf:
     async def _holding(self, key: ChainKey) -> AsyncIterator[_Slot]:
         slot = self._slots.setdefault(key, _Slot())
         slot.users += 1
-        self._users += 1
         try:
             async with slot.lock:
                 try:
@@ -65,7 +60,6 @@ class Shelf:
                     raise
         finally:
             slot.users -= 1
-            self._users -= 1
             self._account(key, slot)
 
     def _account(self, key: ChainKey, slot: _Slot) -> None:
@@ -116,7 +110,7 @@ class Shelf:
         Unless `settled`, what is heard but not yet stored is laid over it, so no reply waits for a write.
         """
         if not settled:
-            self._admit(key)
+            self._demand.note(key)
         elif self._learner.waiting(key):
             await self._learner.flush()
         async with self._holding(key) as slot:
@@ -151,11 +145,6 @@ class Shelf:
                 if not loaded.chain.view().size:
                     raise NoChainError("There is no text to speak from yet.")
                 yield loaded
-
-    def _admit(self, key: ChainKey) -> None:
-        if self._users >= MOST_WAITING or (key in self._slots and self._slots[key].users >= MOST_FOR_ONE):
-            raise UserError("Too many requests are waiting for me. Try again in a moment.")
-        self._demand.note(key)
 
     async def _load(self, key: ChainKey, state: Any) -> Loaded:
         if loaded := await following.restore(self._database, state):

@@ -3,8 +3,8 @@
 import asyncio
 import dataclasses
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from typing import NamedTuple, TextIO, TypeVar
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 import numpy as np
 
@@ -50,22 +50,31 @@ class Voice:
     """Speaks from the first of `keys` that holds text; `key` then says which. Else raises NoChainError.
 
     With `member`, `say` and `sources` draw on that verified author's messages alone.
-    Banned phrases are never shown.
+    Banned phrases are never shown. `server` is who asks, for taking turns.
     """
 
     def __init__(
-        self, library: Library, keys: Sequence[ChainKey], bans: Iterable[str] = (), member: int = 0
+        self,
+        library: Library,
+        keys: Sequence[ChainKey],
+        bans: Iterable[str] = (),
+        member: int = 0,
+        server: int = 0,
     ) -> None:
         self.library = library
         self._keys = keys
         self._bans = bans_of(frozenset(bans))
         self.member = member
+        self._server = server
         self.key = keys[0]
 
     @asynccontextmanager
     async def _open(self, settled: bool = False) -> AsyncIterator[Loaded]:
         async with AsyncExitStack() as stack:
+            stack.enter_context(self.library.turns.admitted(self._server))
             for self.key in self._keys:  # noqa: B020
+                if isinstance(self.key, str):  # every server may speak from it
+                    await stack.enter_async_context(self.library.turns.at(self.key, self._server))
                 try:
                     loaded = await stack.enter_async_context(self.library.shelf.open(self.key, settled))
                     break
@@ -74,9 +83,15 @@ class Voice:
                         raise
             yield loaded
 
+    async def _work(self, job: Callable[..., Result], *arguments: Any) -> Result:
+        """A server's own chains get one thread between them, so that it cannot take every core."""
+        own = isinstance(self.key, int)
+        async with self.library.turns.at(None, self._server) if own else nullcontext():
+            return await asyncio.to_thread(job, *arguments)
+
     async def _ask(self, question: Callable[[View], Result]) -> Result:
         async with self._open() as loaded:
-            return await asyncio.to_thread(question, loaded.chain.view())
+            return await self._work(question, loaded.chain.view())
 
     async def say(self, request: Request, count: int = 1, seed: int | None = None) -> list[Utterance]:
         async with self._open() as loaded:
@@ -85,7 +100,7 @@ class Voice:
     async def answer(self, text: str, request: Request) -> Utterance:
         """A reply to a message, built around its most telling known word."""
         async with self._open() as loaded:
-            word = await asyncio.to_thread(loaded.chain.view().telling_word, text, self._bans)
+            word = await self._work(loaded.chain.view().telling_word, text, self._bans)
             request = dataclasses.replace(request, start=word, about=bool(word))
             return (await self._say(loaded, request, text, 1, None))[0]
 
@@ -107,7 +122,7 @@ class Voice:
         unbounded = self.member or vectors or request.length or request.greedy
         searching = (request.start and chain.size > _SMALL) or not self._bans.ready_for(chain.vocabulary)
         quick = count <= 3 and not (unbounded or searching)
-        return speak() if quick else await asyncio.to_thread(speak)
+        return speak() if quick else await self._work(speak)
 
     async def complete(self, prefix: str) -> list[str]:
         """Up to 25 words that start so, commonest first."""
@@ -117,7 +132,7 @@ class Voice:
         """A `k` costs a pass over the whole text."""
         async with self._open() as loaded:
             view, state = loaded.chain.view(), loaded.state
-            shape = await asyncio.to_thread(exploring.shape, view, k) if k else None
+            shape = await self._work(exploring.shape, view, k) if k else None
             counts = loaded.chain.rows.present, view.sentences, view.size - view.sentences
             vocabulary = int((view.counts[1:] > 0).sum())
         async with self.library.database.reading() as reader:
@@ -136,7 +151,7 @@ class Voice:
     async def sources(self, sentence: str) -> list[Source]:
         """Where the stretches of a generated text stand in the chain as it is now."""
         async with self._open(settled=True) as loaded:
-            stretches = await asyncio.to_thread(
+            stretches = await self._work(
                 lambda: exploring.stretches(loaded.chain.view(self.member), sentence)
             )
             keys = [loaded.chain.rows.key_at(position) for _, position in stretches]
@@ -159,10 +174,10 @@ class Voice:
 
         async with self._open() as loaded:
             if loaded.current_estimate() or not loaded.overlaid or loaded.chain.size < _SMALL:
-                return await asyncio.to_thread(answer, loaded)
+                return await self._work(answer, loaded)
         # A long estimate is worth keeping, so it must be of what is stored.
         async with self._open(settled=True) as loaded:
-            return await asyncio.to_thread(answer, loaded)
+            return await self._work(answer, loaded)
 
     async def predict(self, text: str, k: int = MAX_MODEL_K, count: int = 8) -> list[tuple[str, float]]:
         """The likeliest next tokens, with their probabilities. A sentence's end is "(end)"."""
@@ -185,7 +200,7 @@ class Voice:
                     if waiting
                     else "This chain has no word vectors yet."
                 )
-            return await asyncio.to_thread(
+            return await self._work(
                 question, vectors, lambda word: view.knows(word) and self._bans.allow(word)
             )
 

@@ -1,0 +1,36 @@
+"""Shares the engine fairly between servers, and refuses requests that would only lengthen a queue."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from engine.errors import UserError
+
+MOST_WAITING, MOST_OF_ONE = 1000, 100  # requests: in all, and of one server
+
+
+class Turns:
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+        self._waiting: Counter[int] = Counter()
+        self._total = 0
+
+    def at(self, place: Hashable, server: int) -> asyncio.Lock:
+        """A server's surplus waits here, and so never ahead of another server's request."""
+        return self._locks.setdefault((place, server), asyncio.Lock())
+
+    @contextmanager
+    def admitted(self, server: int) -> Iterator[None]:
+        if self._total >= MOST_WAITING or self._waiting[server] >= MOST_OF_ONE:
+            raise UserError("Too many requests are waiting for me. Try again in a moment.")
+        self._total += 1
+        self._waiting[server] += 1
+        try:
+            yield
+        finally:
+            self._total -= 1
+            self._waiting[server] -= 1
+            if not self._waiting[server]:
+                del self._waiting[server]
