@@ -12,16 +12,14 @@ from pathlib import Path
 from engine.readers import read_path
 
 
-def arguments(description, **switches):
+def parser_of(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds novels/, chat/, lm/ and wiki100m.zip")
-    for name, meaning in switches.items():
-        parser.add_argument(f"--{name}", action="store_true", help=meaning)
-    return parser.parse_args()
+    return parser
 
 
 def data_folder(description):
-    return arguments(description).data.resolve()
+    return parser_of(description).parse_args().data.resolve()
 
 
 def messages_of(path, format="auto"):

@@ -1,7 +1,7 @@
 """How much each chain has been used lately, which decides the ones that stay in memory."""
 
 import math
-import time
+from time import monotonic
 
 from engine.keys import ChainKey
 
@@ -17,7 +17,7 @@ class Demand:
         self._swept = -math.inf
 
     def note(self, key: ChainKey) -> None:
-        now = time.monotonic() / _FADING
+        now = monotonic() / _FADING
         self._scores[key] = now + math.log1p(math.exp(self._scores.get(key, -math.inf) - now))
         if now > self._swept + 1:
             self._scores = {key: score for key, score in self._scores.items() if score > now - _FORGOTTEN}

@@ -1,8 +1,8 @@
 """Keeps chains in memory, in step with the store and within a budget."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from importlib import resources
 from typing import Any
@@ -75,7 +75,7 @@ class Shelf:
         if self.nbytes > self._budget:
             self._evict(slot)
 
-    def _evict(self, in_use: _Slot) -> None:
+    def _evict(self, in_use: _Slot | None) -> None:
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
         excess, leaving = self.nbytes - max(self._budget, self._giant.nbytes + self._budget // 4), []
@@ -88,6 +88,16 @@ class Shelf:
                 excess -= slot.nbytes
         for key in leaving:
             self.nbytes -= self._slots.pop(key).nbytes
+
+    @contextmanager
+    def _reserving(self, nbytes: int, key: ChainKey) -> Iterator[None]:
+        """Makes room for work on a chain, so that the process does not grow by it."""
+        self.nbytes += nbytes
+        try:
+            self._evict(self._slots.get(key))
+            yield
+        finally:
+            self.nbytes -= nbytes
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:
         loaded = self._slots[key].loaded
@@ -174,7 +184,8 @@ class Shelf:
             old.unsaved = None
             self.arrears.pop(key, None)
         if job:
-            arrays = await asyncio.to_thread(job)
+            with self._reserving(min(2 * old.nbytes, self._budget // 4), key):
+                arrays = await asyncio.to_thread(job)
             async with self._holding(key) as slot:
                 if slot.loaded is old:
                     slot.loaded = Loaded(Chain(arrays), state, None, state.version, vectors=old.vectors)

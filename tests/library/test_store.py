@@ -1,4 +1,5 @@
 import asyncio
+import json
 import sqlite3
 from contextlib import closing
 
@@ -14,7 +15,8 @@ from engine.library.voice import Voice
 from engine.limits import Limits
 from engine.options import Request
 from engine.readers import read_path
-from engine.store import copying, engines, tables
+from engine.store import blobs, copying, engines, tables
+from engine.store.events import Deleted
 from engine.store.opening import open_database
 from engine.vectors.recipe import Recipe
 from tests.corpora import babble, topical
@@ -107,6 +109,25 @@ async def test_a_snapshot_spares_retraining_and_a_damaged_one_is_rebuilt(library
         assert await known(restarted, "c") == {"alpha", "beta"}
 
 
+async def test_a_snapshot_of_the_first_release_is_used_and_scrubbed(library, tmp_path, monkeypatch):
+    await hear(library, heard(1, "zqgone"), heard(2, "kept"))
+    with monkeypatch.context() as patch:
+        patch.setattr(blobs, "_PADDING", bytes(4096))
+        await library.prepare(CHANNEL)
+    async with library.database.writing() as transaction:
+        first = tables.blobs.c.part == 0
+        header = json.loads((await transaction.first(select(tables.blobs.c.data).where(first)))[0])
+        header = {name: header[name] for name in ("format", "stamp", "arrays", "xxh3")}
+        await transaction.run(update(tables.blobs).where(first).values(data=json.dumps(header).encode()))
+    await library.shelf.drop(CHANNEL)
+    monkeypatch.delattr(Builder, "add")
+    assert await known(library) == {"zqgone", "kept"}
+    await hear(library, Deleted(CHANNEL, 1))
+    await library.forget.scrub()
+    assert not await library.database.rows(select(tables.blobs))
+    assert b"zqgone" not in stored_bytes(tmp_path)
+
+
 async def test_a_locked_database_delays_learning_but_not_replies(tmp_path, monkeypatch):
     monkeypatch.setattr(engines, "LOCK_SECONDS", 0.05)
     async with open_library(f"sqlite:///{tmp_path}/a.db") as library:
@@ -133,6 +154,7 @@ async def test_dropped_postgres_connections_are_replaced(library):
     if library.database.is_sqlite:
         pytest.skip("SQLite has no server")
     await hear(library, heard(1, "before"))
+    assert await known(library) == {"before"}
     with pytest.raises(StoreError, match="cannot be reached"):
         query = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database()"
         await library.database.rows(text(query))

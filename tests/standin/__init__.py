@@ -17,8 +17,8 @@ StandIn(shards=1, content_intent=True)
     Faults      fail (429 or 403 on chosen routes), drop_connections
 
 BotProcess(discord, command=, env=, token=, database_url=, shards=, ready_text=)
-    start, terminate, kill, wait, wait_until_ready, wait_for_log, rss, log, folder. Entering it starts
-    it and raises BotExited, with the exit code and the log, if the process ends before it is ready.
+    start, terminate, kill, wait, wait_until_ready, wait_for_log, rss, own_memory, log, folder. Entering
+    it starts it and raises BotExited, with the exit code and the log, if it ends before it is ready.
 
 Events that happen while no bot is connected change the history and are never replayed, as on Discord.
 Slash commands, roles and permission overwrites are left to the in-process tests. discord.py's own

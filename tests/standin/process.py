@@ -120,6 +120,11 @@ class BotProcess:
                 total += child.memory_info().rss
         return total
 
+    def own_memory(self) -> int:
+        """Resident bytes less those of files, such as libraries, which the system may drop at any time."""
+        memory = psutil.Process(self._process.pid).memory_info()
+        return memory.rss - getattr(memory, "shared", 0)
+
     async def wait(self, *, timeout: float = 30) -> int:
         """Its exit code, once it ends."""
         await self._until(lambda: self._process.poll() is not None, "exit", timeout)

@@ -1,0 +1,175 @@
+"""What keeps a busy process from doing the same work again, and one server from holding up the rest."""
+
+import asyncio
+import threading
+
+import pytest
+from sqlalchemy import func, select
+
+from engine.chain.building import Builder
+from engine.chain.view import View
+from engine.errors import UserError
+from engine.library import demand, turns
+from engine.library.library import open_library
+from engine.library.upkeep import rebuild_indexes, scrub
+from engine.library.voice import Voice
+from engine.store import chains, tables
+from engine.store.events import Deleted
+from tests.corpora import babble
+from tests.library.helpers import CHANNEL, hear, heard, known, stored_bytes, train
+
+
+async def stock(library, keys):
+    for key in keys:
+        await train(library, key, "\n".join(babble(3000)))
+
+
+async def test_a_message_is_applied_once_however_often_it_is_seen_before_it_is_stored(library):
+    await hear(library, heard(1, "first"))
+    library.learner.submit(heard(2, "second"))
+    for _ in range(3):
+        assert await known(library) == {"first", "second"}
+    await library.learner.flush()
+    assert await known(library) == {"first", "second"}
+    assert library.shelf.loaded()[CHANNEL].chain.rows.count == 2
+
+
+async def test_a_message_that_was_shown_but_never_stored_is_taken_back(library, database_url):
+    await hear(library, heard(1, "first"))
+    async with open_library(database_url) as other, library.learner._writing:
+        library.learner.submit(heard(2, "secret", author=2))
+        library.learner.submit(heard(3, "third"))
+        assert await known(library) == {"first", "secret", "third"}
+        await other.forget.opt_out(2)
+        await hear(other, heard(4, "elsewhere"))
+        assert await known(library) == {"first", "third", "elsewhere"}
+    await library.prepare(CHANNEL)
+    async with open_library(database_url) as restarted:
+        assert await known(restarted) == {"first", "third", "elsewhere"}
+
+
+async def test_a_busy_chain_outlasts_passing_ones_until_its_use_fades(database_url, monkeypatch):
+    async with open_library(database_url, memory_mb=1) as library:
+        await stock(library, range(1, 9))
+        for key in [1] * 5 + [*range(2, 9)]:
+            await known(library, key)
+        assert 1 in library.shelf.loaded()
+        assert 2 not in library.shelf.loaded()
+        later = demand.monotonic() + 600
+        monkeypatch.setattr(demand, "monotonic", lambda: later)
+        for key in range(2, 9):
+            await known(library, key)
+        assert 1 not in library.shelf.loaded()
+
+
+async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
+    await hear(library, heard(1, "first"))
+    await library.prepare(CHANNEL)
+    await hear(library, *(heard(number, f"message number {number}") for number in range(2, 500)))
+
+    async def behind_after(returns):
+        for _ in range(returns):
+            await known(library)
+            await library.shelf.drop(CHANNEL)
+        await rebuild_indexes(library)
+        state = await chains.state_of(library.database, CHANNEL)
+        return state.snapshot < state.version
+
+    assert await behind_after(1)
+    assert not await behind_after(3)
+
+
+async def test_only_a_message_that_is_in_the_snapshot_costs_it(library, tmp_path):
+    await hear(library, heard(10, "zqold"), heard(11, "kept"))
+    await library.prepare(CHANNEL)
+    await hear(library, heard(12, "zqnew"))
+    await hear(library, Deleted(CHANNEL, 12))
+    await scrub(library)
+    assert (await chains.state_of(library.database, CHANNEL)).snapshot
+    assert b"zqnew" not in stored_bytes(tmp_path)
+    await hear(library, heard(13, "zqlater"))
+    await hear(library, Deleted(CHANNEL, 13), heard(10, "edited", revision=1))
+    await scrub(library)
+    assert not (await chains.state_of(library.database, CHANNEL)).snapshot
+    assert b"zq" not in stored_bytes(tmp_path)
+
+
+async def test_an_index_that_a_command_had_to_build_is_stored(library, database_url, monkeypatch):
+    await hear(library, heard(1, "first"))
+    await known(library)
+    await hear(library, heard(2, "second"))
+    await known(library)
+    await library.shelf.save_builds()
+    monkeypatch.delattr(Builder, "add")
+    async with open_library(database_url) as restarted:
+        assert await known(restarted) == {"first", "second"}
+
+
+async def test_postgres_does_not_compress_snapshots(library):
+    if library.database.is_sqlite:
+        pytest.skip("SQLite never does")
+    await train(library, "c", "the same line\n" * 5000)
+    data = tables.blobs.c.data
+    sizes = await library.database.rows(select(func.pg_column_size(data), func.length(data)))
+    assert sizes
+    assert all(stored >= length for stored, length in sizes)
+
+
+class Gate:
+    """Holds the threads of completions that start with "slow", and notes the order in which all begin."""
+
+    def __init__(self, monkeypatch):
+        self.opened, self.begun = threading.Event(), []
+
+        def completions(view, prefix, bans):
+            self.begun.append(prefix)
+            if prefix.startswith("slow"):
+                assert self.opened.wait(30)
+            return [prefix]
+
+        monkeypatch.setattr(View, "completions", completions)
+
+    async def reached(self):
+        async with asyncio.timeout(30):
+            while not self.begun:
+                await asyncio.sleep(0.01)
+
+
+def ask(library, key, server, prefix):
+    return asyncio.create_task(Voice(library, [key], server=server).complete(prefix))
+
+
+async def test_a_server_gets_one_thread(library, monkeypatch):
+    await stock(library, range(1, 6))
+    gate = Gate(monkeypatch)
+    heavy = [ask(library, key, 1, "slow") for key in range(1, 5)]
+    await gate.reached()
+    assert await ask(library, 5, 2, "quick") == ["quick"]
+    assert gate.begun == ["slow", "quick"]
+    gate.opened.set()
+    assert await asyncio.gather(*heavy) == [["slow"]] * 4
+
+
+async def test_servers_take_turns_at_a_shared_chain(library, monkeypatch):
+    await stock(library, ["shared"])
+    gate = Gate(monkeypatch)
+    asked = [ask(library, "shared", 1, "slow") for _ in range(4)] + [ask(library, "shared", 2, "quick")]
+    await gate.reached()
+    gate.opened.set()
+    await asyncio.gather(*asked)
+    assert gate.begun.index("quick") == 1
+
+
+async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(library, monkeypatch):
+    await stock(library, [1, 2])
+    gate = Gate(monkeypatch)
+    waiting = [ask(library, 1, 1, "slow") for _ in range(turns.MOST_OF_ONE)]
+    with pytest.raises(UserError, match="Too many requests"):
+        await ask(library, 2, 1, "quick")
+    assert await ask(library, 2, 2, "quick") == ["quick"]
+    waiting += [ask(library, 1, 10 + place, "slow") for place in range(turns.MOST_WAITING - len(waiting))]
+    with pytest.raises(UserError, match="Too many requests"):
+        await ask(library, 2, 2, "quick")
+    gate.opened.set()
+    await asyncio.gather(*waiting)
+    assert await ask(library, 2, 1, "quick") == ["quick"]
