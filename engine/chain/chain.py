@@ -68,14 +68,13 @@ class Chain:
         """How many tokens a rebuild would fold in or drop."""
         return self.size - int(self.rows.starts[self._built_rows]) + len(self._dead)
 
-    @property
-    def nbytes(self) -> int:
-        """About how much memory the chain holds."""
+    def memory(self, beside: Iterable[np.ndarray] = ()) -> int:
+        """The bytes that it holds, together with other arrays, which may share them."""
         words, strings = self.vocabulary, self.vocabulary.strings
         arrays = [self._tokens, self._main, self._tail, self._dead, self._buried, *self._tables]
         arrays += [words.flags, words.folds, strings.blob, strings.offsets, strings.slots]
         small = 8000 + 4 * len(words)  # the objects, and a view's counts
-        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ())]) + small
+        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ()), *beside]) + small
 
     def add(self, batch: Batch) -> np.ndarray:
         """Learns messages whose keys it does not hold, and returns their rows."""

@@ -41,7 +41,9 @@ class Loaded:
 
     @property
     def nbytes(self) -> int:
-        return self.chain.nbytes + self.said.nbytes + (self.vectors[1].nbytes if self.vectors else 0)
+        return self.chain.memory([self.said, *(self.unsaved or {}).values()]) + (
+            self.vectors[1].nbytes if self.vectors else 0
+        )
 
     def withdraw(self) -> None:
         """Leaves the chain with stored messages alone."""

@@ -18,6 +18,7 @@ from engine.library.demand import Demand
 from engine.library.following import INLINE
 from engine.library.learning import Learner
 from engine.library.loaded import Loaded
+from engine.library.turns import Turns
 from engine.messages import Kind, Message
 from engine.store import blobs, chains, events, tables
 from engine.store.database import Database
@@ -40,6 +41,7 @@ class Shelf:
         self._demand = Demand()
         # Few at a time, as each needs much memory; and small ones never behind large ones.
         self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
+        self._turns = Turns()
         self._giant = _Slot()
         self.nbytes = 0
         self.arrears: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
@@ -160,7 +162,8 @@ class Shelf:
         if loaded := await following.restore(self._database, state):
             share = loaded.chain.drift / (5000 + loaded.chain.size / 12)
         else:
-            async with self._builders[following.is_small(state)]:
+            small = following.is_small(state)
+            async with self._turns.at(small, state.guild_id or 0), self._builders[small]:
                 loaded, share = await following.build(self._database, state), 1
         self.arrears[key] = self.arrears.get(key, 0) + share
         return loaded
@@ -179,7 +182,7 @@ class Shelf:
         """Folds a chain's changes into its index, and stores that. The chain stays in use meanwhile."""
         async with self.open(key, settled=True) as old:
             state, arrays = old.state, old.unsaved
-            current = old.built_version == state.version
+            current = old.built_version == state.version and not old.chain.drift
             job = None if current and (arrays or state.snapshot == state.version) else old.chain.rebuilder()
             old.unsaved = None
             self.arrears.pop(key, None)

@@ -23,7 +23,8 @@ class Turns:
 
     @contextmanager
     def admitted(self, server: int) -> Iterator[None]:
-        if self._total >= MOST_WAITING or self._waiting[server] >= MOST_OF_ONE:
+        # A server's first request is always taken, so that no others can shut it out.
+        if self._waiting[server] >= (1 if self._total >= MOST_WAITING else MOST_OF_ONE):
             raise UserError("Too many requests are waiting for me. Try again in a moment.")
         self._total += 1
         self._waiting[server] += 1

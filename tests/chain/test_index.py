@@ -98,7 +98,7 @@ def test_a_chain_grows_within_and_past_its_spare_room(added):
     texts = babble(10_000 + added, words=3000)
     arrays = lines(texts[:10_000]).rebuilder()()
     before, chain = {name: array.copy() for name, array in arrays.items()}, Chain(arrays)
-    built = chain.nbytes
+    built = chain.memory()
     assert sum(array.nbytes for array in arrays.values()) < built < 2 * sum(a.nbytes for a in arrays.values())
     for first in range(10_000, len(texts), 50):
         part = [text.encode() for text in texts[first : first + 50]]
@@ -107,7 +107,7 @@ def test_a_chain_grows_within_and_past_its_spare_room(added):
     view, left = chain.view(), texts[1:10_000] + texts[10_001:]
     for words, count in list(ngrams(left, 2).items())[::20]:
         assert view.count([chain.vocabulary.strings.find(word) for word in words]) == count
-    assert chain.nbytes >= built + 4 * chain.drift
+    assert chain.memory() >= built + 4 * chain.drift
     assert all(np.array_equal(arrays[name], before[name]) for name in arrays)
 
 

@@ -1,6 +1,7 @@
 """What keeps a busy process from doing the same work again, and one server from holding up the rest."""
 
 import asyncio
+import mmap
 import threading
 
 import pytest
@@ -13,10 +14,11 @@ from engine.library import demand, turns
 from engine.library.library import open_library
 from engine.library.upkeep import rebuild_indexes, scrub
 from engine.library.voice import Voice
+from engine.limits import Limits
 from engine.store import chains, tables
 from engine.store.events import Deleted
 from tests.corpora import babble
-from tests.library.helpers import CHANNEL, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
 
 
 async def stock(library, keys):
@@ -105,6 +107,38 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
         assert await known(restarted) == {"first", "second"}
 
 
+async def test_an_index_that_is_not_stored_yet_counts_against_the_budget(library):
+    await hear(library, *(heard(number, text) for number, text in enumerate(babble(6000, words=900), 1)))
+    await known(library)
+    unsaved, before = library.shelf.loaded()[CHANNEL].unsaved, library.shelf.nbytes
+    await library.shelf.save_builds()
+    copied = hasattr(mmap, "MAP_POPULATE")
+    assert before - library.shelf.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
+
+
+async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
+    async with open_library(database_url, limits=Limits(chain_mb=1)) as library:
+        await train(library, CHANNEL, "\n".join(babble(45_000)))
+        library.learner.submit(heard(1, "refused " * 100_000))
+        assert "refused" in await known(library)
+        await library.learner.flush()
+        await rebuild_indexes(library)
+        assert library.shelf.loaded()[CHANNEL].chain.vocabulary.strings.find("refused") == -1
+
+
+async def test_a_servers_builds_do_not_queue_ahead_of_anothers(library):
+    await hear(library, *(heard(key, "text", chain=key) for key in range(1, 21)))
+    await hear(library, heard(21, "text", chain=21)._replace(guild=GUILD + 1))
+    ended = []
+
+    async def build(key):
+        await known(library, key)
+        ended.append(key)
+
+    await asyncio.gather(*map(build, range(1, 22)))
+    assert ended.index(21) < 10
+
+
 async def test_postgres_does_not_compress_snapshots(library):
     if library.database.is_sqlite:
         pytest.skip("SQLite never does")
@@ -169,7 +203,8 @@ async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(lib
     assert await ask(library, 2, 2, "quick") == ["quick"]
     waiting += [ask(library, 1, 10 + place, "slow") for place in range(turns.MOST_WAITING - len(waiting))]
     with pytest.raises(UserError, match="Too many requests"):
-        await ask(library, 2, 2, "quick")
+        await ask(library, 2, 10, "quick")
+    assert await ask(library, 2, 2, "quick") == ["quick"]
     gate.opened.set()
     await asyncio.gather(*waiting)
     assert await ask(library, 2, 1, "quick") == ["quick"]
