@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FIRST, _EVERY, _OFTEN = 5, 60, 2  # seconds
+_FIRST, _EVERY, _OFTEN = 5, 60, 1  # seconds
 GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it back and find everything
 
 

@@ -59,6 +59,6 @@ def after_start() -> None:
 
 
 async def release_memory() -> None:
-    """Call every few seconds: hands the heap's holes back to the system."""
+    """Call about once a second: hands the heap's holes back to the system."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)

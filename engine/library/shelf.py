@@ -92,14 +92,17 @@ class Shelf:
             self.nbytes -= self._slots.pop(key).nbytes
 
     @contextmanager
-    def _reserving(self, nbytes: int, key: ChainKey) -> Iterator[None]:
-        """Makes room for work on a chain, so that the process does not grow by it."""
-        self.nbytes += nbytes
+    def room_to_rebuild(self, key: ChainKey) -> Iterator[int]:
+        """Counts a rebuild's working memory against the budget, and yields the chain's own bytes."""
+        slot = self._slots.get(key)
+        held = slot.nbytes if slot else 0
+        room = min(3 * held, self._budget // 4)
+        self.nbytes += room
         try:
-            self._evict(self._slots.get(key))
-            yield
+            self._evict(slot)
+            yield held
         finally:
-            self.nbytes -= nbytes
+            self.nbytes -= room
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:
         loaded = self._slots[key].loaded
@@ -187,8 +190,7 @@ class Shelf:
             old.unsaved = None
             self.arrears.pop(key, None)
         if job:
-            with self._reserving(min(2 * old.nbytes, self._budget // 4), key):
-                arrays = await asyncio.to_thread(job)
+            arrays = await asyncio.to_thread(job)
             async with self._holding(key) as slot:
                 if slot.loaded is old:
                     slot.loaded = Loaded(Chain(arrays), state, None, state.version, vectors=old.vectors)

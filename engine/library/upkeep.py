@@ -16,7 +16,7 @@ from engine.vectors.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
-_PAUSE = 0.1  # seconds between rebuilds, so that hundreds of them do not crowd out replies
+_PAUSE, _LONGEST_PAUSE = 0.1, 2.0  # seconds after a rebuild: for each MB of the chain, and at most
 _RETRAIN_LEASE = 3600
 
 
@@ -36,13 +36,14 @@ async def rebuild_indexes(library: Library) -> None:
     due = [key for key, loaded in shelf.loaded().items() if _needs_rebuild(loaded, snapshots)]
     # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
     due += [key for key, arrears in shelf.arrears.items() if arrears >= 1]
-    for place, key in enumerate(dict.fromkeys(due)):
-        if place:
-            await asyncio.sleep(_PAUSE)
-        try:
-            await shelf.rebuild(key)
-        except NoChainError:
-            shelf.arrears.pop(key, None)
+    for key in dict.fromkeys(due):
+        with shelf.room_to_rebuild(key) as nbytes:
+            try:
+                await shelf.rebuild(key)
+            except NoChainError:
+                shelf.arrears.pop(key, None)
+            # Or hundreds of rebuilds would crowd out replies. Meanwhile the freed memory leaves the process.
+            await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * max(1, nbytes >> 20)))
 
 
 def _needs_rebuild(loaded: Loaded, snapshots: dict[int, int]) -> bool:

@@ -13,7 +13,7 @@ from engine.errors import StoreError
 
 PAGE_SIZE = 4096
 LOCK_SECONDS = 30
-_CONNECTIONS = 3  # in each of two pools; the smallest hosted PostgreSQL plans allow 20 in all
+_CONNECTIONS = 3  # in a pool: each holds a cache on SQLite, and small PostgreSQL plans allow few
 
 # asyncpg would pass any other parameter to the server as a setting, which refuses the connection.
 _CLIENT_OPTIONS = {"host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"}
@@ -41,12 +41,13 @@ def make_engine(url: str) -> AsyncEngine:
     """Its connections commit each statement, unless a caller begins a transaction."""
     parsed = _parse(url)
     options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "skip_autocommit_rollback": True}
-    options |= {"hide_parameters": True, "max_overflow": 0, "pool_use_lifo": True}
+    options |= {"hide_parameters": True, "pool_size": _CONNECTIONS, "max_overflow": 0, "pool_use_lifo": True}
     if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
-        return _sqlite(Path(str(parsed.database)).expanduser(), options | {"pool_size": 6})
+        return _sqlite(Path(str(parsed.database)).expanduser(), options)
     if parsed.get_backend_name() in ("postgres", "postgresql"):
-        options |= {"pool_size": _CONNECTIONS, "pool_pre_ping": True}
-        return create_async_engine("postgresql+asyncpg://", connect_args=_postgres(parsed), **options)
+        return create_async_engine(
+            "postgresql+asyncpg://", connect_args=_postgres(parsed), pool_pre_ping=True, **options
+        )
     raise StoreError(
         "DATABASE_URL must look like sqlite:///path/to/file.db or postgresql://user:password@host/name."
     )

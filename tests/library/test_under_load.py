@@ -119,7 +119,7 @@ async def test_an_index_that_is_not_stored_yet_counts_against_the_budget(library
 async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
     async with open_library(database_url, limits=Limits(chain_mb=1)) as library:
         await train(library, CHANNEL, "\n".join(babble(45_000)))
-        library.learner.submit(heard(1, "refused " * 100_000))
+        library.learner.submit(heard(1, "\n".join(["refused", *babble(30_000, seed=1)])))
         assert "refused" in await known(library)
         await library.learner.flush()
         await rebuild_indexes(library)
