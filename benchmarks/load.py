@@ -8,6 +8,7 @@ from itertools import accumulate
 from benchmarks.common import header, parser_of, row
 from benchmarks.staging import Chatter, after, paced, spread, stock, stored_messages
 from engine.library.library import open_library
+from engine.text.cleaning import is_command
 from tests.standin import BotProcess, StandIn
 
 CHANNELS, MESSAGES, IN_A_SERVER = 1000, 4200, 10
@@ -22,6 +23,8 @@ class Traffic:
         self.discord, self.places, self.chatter, self.options = discord, places, chatter, options
         # As in any community, a few channels are busy and most are quiet: Zipf's law.
         self.weights = list(accumulate(1 if options.even else 1 / rank for rank in range(1, CHANNELS + 1)))
+        # A command to another bot is not learned, and would count as lost.
+        self.lines = [text for text in chatter.real if not is_command(text, "!markov")]
         self.said = self.deleted = 0
         self.regrets = set()
 
@@ -36,7 +39,7 @@ class Traffic:
 
     async def speak(self):
         rng, channel = self.chatter.rng, self.somewhere()
-        message = await self.discord.say(channel, rng.choice(self.chatter.real))
+        message = await self.discord.say(channel, rng.choice(self.lines))
         self.said += 1
         if self.options.edits and (lot := rng.random()) < EDITED + DELETED:
             task = asyncio.create_task(self.regret(channel, message.id, lot < DELETED))
@@ -49,7 +52,7 @@ class Traffic:
         if delete:
             await self.discord.delete(channel, message)
         else:
-            await self.discord.edit(channel, message, self.chatter.rng.choice(self.chatter.real))
+            await self.discord.edit(channel, message, self.chatter.rng.choice(self.lines))
 
     async def hog(self, channel, over):
         while not over():

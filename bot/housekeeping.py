@@ -32,7 +32,8 @@ def start(bot: "Ravenry") -> None:
         bot.preferences.load,
     ):
         bot.jobs.spawn(_repeat(bot, chore, _EVERY))
-    for brief in (bot.library.shelf.save_builds, tuning.release_memory):
+    shelf = bot.library.shelf
+    for brief in (shelf.save_builds, partial(tuning.hold_memory, shelf, tuning.own_memory())):
         bot.jobs.spawn(_repeat(bot, brief, _OFTEN))
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import gc
+import mmap
 import os
 import platform
 import sys
@@ -10,8 +11,12 @@ from asyncio import selector_events, sslproto
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.limits import Limits
+
+if TYPE_CHECKING:
+    from engine.library.shelf import Shelf
 
 _THREADS = 48  # so that a reply never waits for a thread behind training and loading
 _SWITCH_INTERVAL = 0.0005  # seconds for which a busy thread may keep the event loop waiting
@@ -58,7 +63,17 @@ def after_start() -> None:
     gc.freeze()
 
 
-async def release_memory() -> None:
-    """Call about once a second: hands the heap's holes back to the system."""
+def own_memory() -> int:
+    """Resident bytes less those of files, or 0 where the system does not say."""
+    try:
+        _, resident, of_files, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    except OSError:
+        return 0
+    return (resident - of_files) * mmap.PAGESIZE
+
+
+async def hold_memory(shelf: "Shelf", at_start: int) -> None:
+    """Call about once a second: hands the heap's holes back, and has chains make way for other growth."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)
+    shelf.fit_into(own_memory() - at_start)

@@ -36,15 +36,26 @@ class Shelf:
     def __init__(self, database: Database, learner: Learner, budget: int) -> None:
         self._database = database
         self._learner = learner
-        self._budget = budget
+        self._granted = budget
+        self._crowding = self._rebuilding = 0  # bytes of it that are in other use
         self._slots: dict[ChainKey, _Slot] = {}
         self._demand = Demand()
         # Few at a time, as each needs much memory; and small ones never behind large ones.
         self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
         self._turns = Turns()
-        self._giant = _Slot()
+        self._giant = self._latest = _Slot()
         self.nbytes = 0
         self.arrears: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
+
+    @property
+    def _budget(self) -> int:
+        most = self._granted // 4
+        return self._granted - min(self._crowding, most) - min(self._rebuilding, most)
+
+    def fit_into(self, nbytes: int) -> None:
+        """Takes what the process has grown by in all. Chains make way for the part that is not theirs."""
+        self._crowding = max(0, nbytes - self.nbytes)
+        self._evict()
 
     def loaded(self) -> dict[ChainKey, Loaded]:
         return {key: slot.loaded for key, slot in self._slots.items() if slot.loaded}
@@ -74,10 +85,12 @@ class Shelf:
             self._giant = slot
         elif slot is self._giant:
             self._giant = _Slot()
-        if self.nbytes > self._budget:
-            self._evict(slot)
+        self._latest = slot
+        self._evict()
 
-    def _evict(self, in_use: _Slot | None) -> None:
+    def _evict(self) -> None:
+        if self.nbytes <= self._budget:
+            return
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
         excess, leaving = self.nbytes - max(self._budget, self._giant.nbytes + self._budget // 4), []
@@ -85,7 +98,7 @@ class Shelf:
             if excess <= 0:
                 break
             slot = self._slots[key]
-            if not slot.users and slot not in (in_use, self._giant):
+            if not slot.users and slot not in (self._latest, self._giant):
                 leaving.append(key)
                 excess -= slot.nbytes
         for key in leaving:
@@ -96,13 +109,12 @@ class Shelf:
         """Counts a rebuild's working memory against the budget, and yields the chain's own bytes."""
         slot = self._slots.get(key)
         held = slot.nbytes if slot else 0
-        room = min(3 * held, self._budget // 4)
-        self.nbytes += room
+        self._rebuilding, self._latest = 3 * held, slot or self._latest
         try:
-            self._evict(slot)
+            self._evict()
             yield held
         finally:
-            self.nbytes -= room
+            self._rebuilding = 0
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:
         loaded = self._slots[key].loaded

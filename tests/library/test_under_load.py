@@ -64,6 +64,17 @@ async def test_a_busy_chain_outlasts_passing_ones_until_its_use_fades(database_u
         assert 1 not in library.shelf.loaded()
 
 
+async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_url):
+    async with open_library(database_url, memory_mb=4) as library:
+        shelf = library.shelf
+        await stock(library, range(1, 16))
+        assert shelf.nbytes > 3.5 * 2**20
+        shelf.fit_into(shelf.nbytes + 2**19)
+        assert 3 * 2**20 < shelf.nbytes <= 3.5 * 2**20
+        shelf.fit_into(2**30)
+        assert 2.5 * 2**20 < shelf.nbytes <= 3 * 2**20
+
+
 async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
     await hear(library, heard(1, "first"))
     await library.prepare(CHANNEL)
