@@ -3,7 +3,8 @@
 import asyncio
 import dataclasses
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, NamedTuple, TextIO, TypeVar
 
 import numpy as np
@@ -85,9 +86,9 @@ class Voice:
 
     async def _work(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """A server's own chains get one thread between them, so that it cannot take every core."""
-        own = isinstance(self.key, int)
-        async with self.library.turns.at(None, self._server) if own else nullcontext():
-            return await asyncio.to_thread(job, *arguments)
+        if isinstance(self.key, int):
+            return await self.library.turns.in_thread(self._server, partial(job, *arguments))
+        return await asyncio.to_thread(job, *arguments)
 
     async def _ask(self, question: Callable[[View], Result]) -> Result:
         async with self._open() as loaded:

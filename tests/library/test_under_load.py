@@ -1,8 +1,10 @@
 """What keeps a busy process from doing the same work again, and one server from holding up the rest."""
 
 import asyncio
+import itertools
 import mmap
 import threading
+from contextlib import ExitStack
 
 import pytest
 from sqlalchemy import func, select
@@ -193,6 +195,18 @@ async def test_a_server_gets_one_thread(library, monkeypatch):
     assert gate.begun == ["slow", "quick"]
     gate.opened.set()
     assert await asyncio.gather(*heavy) == [["slow"]] * 4
+
+
+@pytest.mark.parametrize(("waiting", "rests"), [(1, False), (10, True)])
+async def test_a_server_with_many_requests_rests_after_a_long_job(monkeypatch, waiting, rests):
+    monkeypatch.setattr(turns, "thread_time", itertools.count().__next__)
+    queue = turns.Turns()
+    with ExitStack() as stack:
+        for _ in range(waiting):
+            stack.enter_context(queue.admitted(1))
+        assert await queue.in_thread(1, lambda: "first") == "first"
+        assert queue.at(None, 1).locked() == rests
+        assert await queue.in_thread(1, lambda: "second") == "second"
 
 
 async def test_servers_take_turns_at_a_shared_chain(library, monkeypatch):
