@@ -18,7 +18,7 @@ class Choice(NamedTuple):
     bans: Sequence[str]
 
 
-def choose(bot: "Ravenry", home: GuildChannel | None) -> Choice:
+def choose(bot: Ravenry, home: GuildChannel | None) -> Choice:
     """Permissions change, so the audience rule is checked at each use."""
     if home is None:
         return Choice([DEFAULT, SAMPLE], ())

@@ -54,7 +54,7 @@ def offer(values: list[str]) -> Choices:
     return [app_commands.Choice(name=value, value=value) for value in values if 0 < len(value) <= 100][:25]
 
 
-async def complete_word(interaction: discord.Interaction["Ravenry"], typed: str) -> Choices:
+async def complete_word(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
     """Finishes the last word from the chain that speaks there."""
     before, space, last = typed.rpartition(" ")
     with suppress(UserError):

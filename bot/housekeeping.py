@@ -21,7 +21,7 @@ _FIRST, _EVERY, _OFTEN = 5, 60, 1  # seconds
 GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it back and find everything
 
 
-def start(bot: "Ravenry") -> None:
+def start(bot: Ravenry) -> None:
     """Each chore has a task of its own, so that a long one holds up no other."""
     for chore in (
         partial(upkeep.scrub, bot.library),
@@ -37,7 +37,7 @@ def start(bot: "Ravenry") -> None:
         bot.jobs.spawn(_repeat(bot, brief, _OFTEN))
 
 
-async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]], pause: float) -> None:
+async def _repeat(bot: Ravenry, chore: Callable[[], Awaitable[None]], pause: float) -> None:
     await asyncio.sleep(_FIRST)
     while not bot.is_closed():
         try:
@@ -49,7 +49,7 @@ async def _repeat(bot: "Ravenry", chore: Callable[[], Awaitable[None]], pause: f
         await asyncio.sleep(pause)
 
 
-async def erase_departed(bot: "Ravenry") -> None:
+async def erase_departed(bot: Ravenry) -> None:
     """Compares the servers in the database with Discord's list, which includes those in an outage."""
     await bot.wait_until_ready()
     database, now = bot.library.database, int(time.time())

@@ -66,7 +66,7 @@ async def _end(tasks: list[asyncio.Task[Any]]) -> None:
         await asyncio.wait(tasks)
 
 
-async def persistently(attempt: Callable[[], Awaitable[Result]]) -> Result:
+async def persistently[Result](attempt: Callable[[], Awaitable[Result]]) -> Result:
     """Repeats what an outage of the database or of Discord interrupts."""
     pause = 1
     while True:

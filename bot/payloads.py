@@ -30,7 +30,7 @@ def is_speech(data: Payload) -> bool:
     )
 
 
-def heard(bot: "Ravenry", home: GuildChannel, data: Payload, only_known: bool = False) -> Heard:
+def heard(bot: Ravenry, home: GuildChannel, data: Payload, only_known: bool = False) -> Heard:
     """Of a message that `is_speech`, in the home channel or a public thread of it."""
     content, prefix, message = data["content"], bot.prefix_in(home.id), int(data["id"])
     if is_command(content, prefix) or command_in(bot, home.id, content) is not None:

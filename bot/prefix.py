@@ -23,7 +23,7 @@ _RIGHTS = "optout", "optin", "privacy", "help"
 _MENTIONS = {Type.user: re.compile(r"<@!?(\d{1,19})>"), Type.channel: re.compile(r"<#(\d{1,19})>")}
 
 
-def command_in(bot: "Ravenry", channel: int, content: str) -> str | None:
+def command_in(bot: Ravenry, channel: int, content: str) -> str | None:
     """What follows the prefix in a command, or None if the message is none."""
     own_id = bot.user.id if bot.user else 0
     if found := _pattern(bot.prefix_in(channel), own_id).match(content):

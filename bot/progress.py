@@ -18,14 +18,14 @@ _EVERY = 3  # seconds between edits
 
 
 class Progress:
-    def __init__(self, bot: "Ravenry", channel: int, message: int) -> None:
+    def __init__(self, bot: Ravenry, channel: int, message: int) -> None:
         self._bot = bot
         self.channel = channel
         self.message = message
         self._reachable = True
 
     @classmethod
-    async def post(cls, ctx: Context, text: str) -> "Progress":
+    async def post(cls, ctx: Context, text: str) -> Progress:
         message = None
         if ctx.interaction and ctx.can_post:
             await ctx.answer("Started. The next message shows how it goes.", private=True)
@@ -58,7 +58,7 @@ class Progress:
         with suppress(*failures.NETWORK_ERRORS):
             try:
                 await message.edit(content=markdown.fit(text))
-            except (discord.NotFound, discord.Forbidden):
+            except discord.NotFound, discord.Forbidden:
                 self._reachable = False
 
     async def _tick(self, status: Callable[[], str]) -> None:

@@ -84,5 +84,5 @@ async def _connect(bot: Ravenry, token: str) -> None:
     except discord.ConnectionClosed as error:
         other = f"Discord closed the connection with code {error.code}; start the bot again."
         raise UserError(_CLOSE_CODES.get(error.code, other)) from None
-    except (discord.HTTPException, discord.GatewayNotFound, aiohttp.ClientError, TimeoutError):
+    except discord.HTTPException, discord.GatewayNotFound, aiohttp.ClientError, TimeoutError:
         raise UserError("Discord cannot be reached; check the network and start the bot again.") from None

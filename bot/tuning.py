@@ -72,7 +72,7 @@ def own_memory() -> int:
     return (resident - of_files) * mmap.PAGESIZE
 
 
-async def hold_memory(shelf: "Shelf", at_start: int) -> None:
+async def hold_memory(shelf: Shelf, at_start: int) -> None:
     """Call about once a second: hands the heap's holes back, and has chains make way for other growth."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)

@@ -1,65 +1,89 @@
-"""How every numba kernel is compiled and cached."""
+"""How every numba kernel is compiled and cached.
+
+This is the one module that touches numba's undocumented parts; tests/test_jit.py fails if they change.
+"""
 
 import contextlib
 import functools
 import hashlib
-import inspect
 import os
 import pickle
+import re
+import sys
+import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
-from numba.core import event, types
-from numba.core.caching import FunctionCache, NullCache
+from numba.core import compiler, event, serialize, types
+from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_ROOT = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^from (engine[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_CHECKSUM = hashlib.sha256().digest_size
 
 
 @functools.cache
-def _cache_folder(package: Path) -> str:
-    # numba notices a change only in a kernel's own file, not in the kernels that it calls. Kernels call
-    # each other within one package, so the cache is named after all of that package's kernel sources.
-    sources = [path.read_bytes() for path in sorted(package.glob("*.py"))]
-    stamp = hashlib.sha256(b"".join(source for source in sources if b"engine.jit" in source))
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("ravenry")
-    return os.path.join(root, f"{package.name}-{stamp.hexdigest()[:12]}")
+def source_stamp(module: str) -> str:
+    """A digest of a module and of all that it imports from the engine, whose code its kernels may hold."""
+    try:
+        source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    except OSError:  # a package, or a name within a module
+        return ""
+    digest = hashlib.sha256(source)
+    for package, names in _IMPORT.findall(source):
+        inner = [b"%b.%b" % (package, name) for name in re.findall(rb"\b[a-z_]+\b", names)]
+        for imported in [package] if source_stamp(package.decode()) else inner:
+            digest.update(source_stamp(imported.decode()).encode())
+    return digest.hexdigest()[:12]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("ravenry"))
 
 
 class _Cache(NullCache):
-    """numba's, less what a short run cannot afford. It opens late, as only kernels call most kernels."""
+    """Keeps each compiled kernel in one file with a checksum, wherever the program is installed.
+
+    numba's own cache runs stale code after a change to a kernel in another file, crashes on a damaged file,
+    and imports the whole compiler before it loads anything.
+    """
 
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
         self._function, self._allocates = function, allocates
 
-    @functools.cached_property
-    def _files(self) -> Any:
-        setattr(numba.config, "CACHE_DIR", _cache_folder(Path(inspect.getfile(self._function)).parent))  # noqa: B010
-        try:
-            return FunctionCache(self._function)
-        except RuntimeError:  # no folder is writable, so each run compiles
-            return None
+    def _path(self, signature: Any, context: Any) -> Path:
+        module = self._function.__module__
+        target = signature, context.codegen().magic_tuple(), numba.__version__, sys.implementation.cache_tag
+        variant = hashlib.sha256(repr(target).encode()).hexdigest()[:16]
+        return cache_folder() / f"{module}-{source_stamp(module)}" / f"{self._function.__name__}-{variant}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # numba's own first imports all that compiling needs, scipy included.
+        try:
+            stored = self._path(sig, target_context).read_bytes()
+        except OSError:
+            return None
+        if hashlib.sha256(stored[_CHECKSUM:]).digest() != stored[:_CHECKSUM]:
+            return None
         if self._allocates:
             rtsys.initialize(target_context)
-        try:
-            return self._files and self._files._load_overload(sig, target_context)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self._files.flush()
-            return None
+        return compiler.CompileResult._rebuild(target_context, *pickle.loads(stored[_CHECKSUM:]))
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        if self._files:
-            with contextlib.suppress(OSError):  # a full disk
-                self._files.save_overload(sig, cres)
+        if cres.library.has_dynamic_globals or not source_stamp(self._function.__module__):
+            return
+        path, data = self._path(sig, cres.target_context), serialize.dumps(cres._reduce())
+        with contextlib.suppress(OSError):  # a full or read-only disk: the next run compiles again
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_name(uuid.uuid4().hex)
+            partial.write_bytes(hashlib.sha256(data).digest() + data)
+            partial.replace(path)
 
 
-def compiled(**options: Any) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """Compile on first use, without the GIL, and keep the machine code in the user's cache folder."""
 
     def decorate(function: Function) -> Function:
@@ -73,12 +97,13 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     return decorate
 
 
-# A kernel works in the arrays that it is given and allocates none, which spares it reference counting.
-kernel = compiled(_nrt=False)
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compile a function that works in the arrays it is given. Allocating none spares it reference counts."""
+    return cast(Function, compiled(_nrt=False)(function))
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:
-    """Lets a front end explain the wait when a kernel is not in the cache."""
+    """Call `notify` once when a kernel is not in the cache, so that a front end can explain the wait."""
     once = functools.cache(notify)
 
     class Listener(event.Listener):

@@ -28,7 +28,9 @@ def bare(text: str) -> str:
     return text.strip().rstrip(".,;!").lower()
 
 
-def parse_number(name: str, text: str, kind: Callable[[str], Number], low: Number, high: Number) -> Number:
+def parse_number[Number: (int, float)](
+    name: str, text: str, kind: Callable[[str], Number], low: Number, high: Number
+) -> Number:
     try:
         value = kind(bare(text).replace(",", "."))
     except ValueError:
@@ -116,7 +118,7 @@ class Request:
         if self.about and not self.start.strip():
             raise UserError("Give a word or two to talk about.")
 
-    def with_options(self, options: dict[str, str]) -> "Request":
+    def with_options(self, options: dict[str, str]) -> Request:
         """Applies typed values of SAY_OPTIONS; `n` is the caller's."""
         return replace(
             self,

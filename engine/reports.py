@@ -11,7 +11,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def training_report(files: "list[File]") -> list[str]:
+def training_report(files: list[File]) -> list[str]:
     """A line a file, then a total if there are several."""
     lines = [f"{file.name}: {_outcome(file)}" for file in files]
     learned = [file for file in files if file.messages]
@@ -21,7 +21,7 @@ def training_report(files: "list[File]") -> list[str]:
     return lines
 
 
-def _outcome(file: "File") -> str:
+def _outcome(file: File) -> str:
     if file.duplicate:
         return "already in this chain, so not added again."
     if file.format == "skipped":
@@ -31,7 +31,7 @@ def _outcome(file: "File") -> str:
     return f"{read} Skipped: {skipped}." if skipped else read
 
 
-def typicality_in_words(score: "Score") -> str:
+def typicality_in_words(score: Score) -> str:
     if score.typicality is None:
         return "There is too little text here to say how typical that is."
     percent = round(100 * score.typicality)

@@ -96,7 +96,7 @@ def perplexity(
 ) -> None:
     """Measure how well the chain predicts a file."""
 
-    async def measure(voice: "Voice") -> tuple[float, int, int]:
+    async def measure(voice: Voice) -> tuple[float, int, int]:
         read = documents([file], format, voice.library.limits)
         return await voice.perplexity((message for document in read for message in document.messages), k)
 

@@ -42,7 +42,7 @@ def describe(key: ChainKey) -> str:
     return f"channel {key}'s chain" if isinstance(key, int) else f"the chain “{key}”"
 
 
-def with_database(work: "Callable[[Database], Awaitable[Result]]", plain_too: bool = False) -> Result:
+def with_database[Result](work: Callable[[Database], Awaitable[Result]], plain_too: bool = False) -> Result:
     import asyncio
 
     from config.settings import load_settings
@@ -59,7 +59,7 @@ def with_database(work: "Callable[[Database], Awaitable[Result]]", plain_too: bo
     return asyncio.run(run())
 
 
-def with_library(work: "Callable[[Library], Awaitable[Result]]") -> Result:
+def with_library[Result](work: Callable[[Library], Awaitable[Result]]) -> Result:
     from config.settings import load_settings
     from engine.jit import on_first_compile
     from engine.library.library import Library
@@ -72,11 +72,13 @@ def with_library(work: "Callable[[Library], Awaitable[Result]]") -> Result:
     )
 
 
-def with_voice(key: ChainKey, work: "Callable[[Voice], Awaitable[Result]]", sample: bool = False) -> Result:
+def with_voice[Result](
+    key: ChainKey, work: Callable[[Voice], Awaitable[Result]], sample: bool = False
+) -> Result:
     """With `sample`, the built-in text stands in for an untrained default chain."""
     from engine.library.voice import Voice
 
-    async def ask(library: "Library") -> Result:
+    async def ask(library: Library) -> Result:
         voice = Voice(library, [key, SAMPLE] if sample and key == DEFAULT else [key])
         try:
             answer = await work(voice)

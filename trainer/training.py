@@ -22,7 +22,7 @@ app = typer.Typer()
 Format = Annotated[str, typer.Option("--format", metavar="FORMAT", help=f"One of: {', '.join(FORMATS)}.")]
 
 
-def documents(paths: list[Path], format: str, limits: Limits) -> Iterator["Document"]:
+def documents(paths: list[Path], format: str, limits: Limits) -> Iterator[Document]:
     from engine.readers import read_path, read_stream
 
     for path in paths:

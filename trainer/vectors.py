@@ -85,7 +85,7 @@ def draw_map(
 def export(output: Output, chain: Chain = None, channel: Channel = None) -> None:
     """Write the vectors in word2vec's text format."""
 
-    async def write(voice: "Voice") -> io.StringIO:
+    async def write(voice: Voice) -> io.StringIO:
         await voice.export_vectors(text := io.StringIO())
         return text
 

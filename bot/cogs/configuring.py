@@ -28,11 +28,11 @@ _MOST_BANS, _LONGEST_BAN = 200, 100
 _LONGEST_COOLDOWN = 3600
 
 
-async def _installed(bot: "Ravenry") -> list[str]:
+async def _installed(bot: Ravenry) -> list[str]:
     return [chain.key for chain in await bot.library.chains() if isinstance(chain.key, str)]
 
 
-async def _complete_chain(interaction: discord.Interaction["Ravenry"], typed: str) -> Choices:
+async def _complete_chain(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
     with suppress(StoreError):
         return offer(
             [name for name in ("here", *await _installed(interaction.client)) if typed.lower() in name]

@@ -91,7 +91,7 @@ class Confirmation(discord.ui.View):
         return False
 
     @discord.ui.button(label="Erase everything", style=discord.ButtonStyle.danger)
-    async def erase(self, interaction: discord.Interaction, _: discord.ui.Button["Confirmation"]) -> None:
+    async def erase(self, interaction: discord.Interaction, _: discord.ui.Button[Confirmation]) -> None:
         self.stop()
         await interaction.response.edit_message(content="Erasing…", view=None)
         bot, home = self._ctx.bot, self._ctx.managed
@@ -106,7 +106,7 @@ class Confirmation(discord.ui.View):
         await interaction.edit_original_response(content=outcome)
 
     @discord.ui.button(label="Keep it")
-    async def keep(self, interaction: discord.Interaction, _: discord.ui.Button["Confirmation"]) -> None:
+    async def keep(self, interaction: discord.Interaction, _: discord.ui.Button[Confirmation]) -> None:
         self.stop()
         await interaction.response.edit_message(content="Nothing was erased.", view=None)
 

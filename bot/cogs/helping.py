@@ -28,7 +28,7 @@ _OVERVIEW = """\
 -# `{typed} help say` explains a command."""
 
 
-async def _complete_command(interaction: discord.Interaction["Ravenry"], typed: str) -> Choices:
+async def _complete_command(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
     return offer([name for name in interaction.client.menu.commands if typed.lower() in name])
 
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Lifecycle(commands.Cog):
-    def __init__(self, bot: "Ravenry") -> None:
+    def __init__(self, bot: Ravenry) -> None:
         self._bot = bot
         self._resuming = asyncio.Lock()
 

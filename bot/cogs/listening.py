@@ -32,7 +32,7 @@ _MENTION = re.compile(r"<[@#][!&]?\d+>")
 
 
 class Listening(commands.Cog):
-    def __init__(self, bot: "Ravenry") -> None:
+    def __init__(self, bot: Ravenry) -> None:
         self._bot = bot
         self._archived: Recent[int, object] = Recent(1000)  # threads, which discord.py does not keep
 

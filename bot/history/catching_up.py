@@ -26,7 +26,7 @@ _RECENT_SPAN = 24 * 3600 * 1000 << 22  # a day, in ids
 class CatchUp:
     """A channel's `heard_until` moves only while it has no gap, so a crash never hides one."""
 
-    def __init__(self, bot: "Ravenry") -> None:
+    def __init__(self, bot: Ravenry) -> None:
         self._bot = bot
         self._heard: dict[int, int] = {}  # for each channel without a gap, its newest message
         self._tasks: dict[int, asyncio.Task[None]] = {}
@@ -63,7 +63,7 @@ class CatchUp:
             try:
                 async with self._requests:
                     self._heard[home.id] = await persistently(partial(self._read, home))
-            except (UserError, discord.HTTPException):
+            except UserError, discord.HTTPException:
                 log.warning("Channel %d cannot catch up: the bot needs Read Message History there.", home.id)
 
     async def _read(self, home: GuildChannel) -> int:

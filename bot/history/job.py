@@ -40,7 +40,7 @@ def reading_notice(typed: str, state: str) -> str:
 
 
 class HistoryJob:
-    def __init__(self, bot: "Ravenry", home: GuildChannel, bookmark: Bookmark) -> None:
+    def __init__(self, bot: Ravenry, home: GuildChannel, bookmark: Bookmark) -> None:
         self._bot = bot
         self._home = home
         self._bookmark = bookmark

@@ -21,7 +21,7 @@ PAGE = 100
 _UNKNOWN_CHANNEL, _UNKNOWN_MESSAGE = 10003, 10008
 
 
-def require_history(bot: "Ravenry", home: GuildChannel) -> None:
+def require_history(bot: Ravenry, home: GuildChannel) -> None:
     """Without the permission Discord shows an empty channel, and no error."""
     # A new session replaces the cached objects, and the old ones learn of no change.
     guild = bot.get_guild(home.guild.id)
@@ -33,7 +33,7 @@ def require_history(bot: "Ravenry", home: GuildChannel) -> None:
         )
 
 
-async def is_deleted(bot: "Ravenry", channel: int) -> bool:
+async def is_deleted(bot: Ravenry, channel: int) -> bool:
     """Only Discord's own word counts: a channel may also be missing because it is hidden."""
     try:
         with suppress(discord.Forbidden):
@@ -43,7 +43,7 @@ async def is_deleted(bot: "Ravenry", channel: int) -> bool:
     return False
 
 
-async def public_threads(bot: "Ravenry", home: GuildChannel, active_since: int = 0) -> list[int]:
+async def public_threads(bot: Ravenry, home: GuildChannel, active_since: int = 0) -> list[int]:
     """A channel's public threads or a forum's posts, archived ones too, newest first."""
     if not isinstance(home, discord.TextChannel | discord.ForumChannel):
         return []
@@ -65,7 +65,7 @@ class Scan:
     """One pass over a channel and its threads. `wanted` says, by id, which messages may be added."""
 
     def __init__(
-        self, bot: "Ravenry", home: GuildChannel, newest: int, wanted: Callable[[int], bool], asked: int = 0
+        self, bot: Ravenry, home: GuildChannel, newest: int, wanted: Callable[[int], bool], asked: int = 0
     ) -> None:
         self._bot = bot
         self._home = home
@@ -73,9 +73,7 @@ class Scan:
         self._wanted = wanted
         self._asked = asked  # see `Heard`
 
-    async def pages(
-        self, place: int, before: int = 0, most: int | None = None
-    ) -> AsyncGenerator[list[int], None]:
+    async def pages(self, place: int, before: int = 0, most: int | None = None) -> AsyncGenerator[list[int]]:
         """Goes back in time, and yields each page's ids once its messages are with the learner."""
         size = PAGE if most is None else min(PAGE, most)
         coming = asyncio.create_task(self._fetch(place, before, size))

@@ -49,7 +49,7 @@ class Chain:
         self.erasures = 0  # grows whenever text stops counting
 
     @classmethod
-    def of(cls, messages: Iterable[Message]) -> "Chain":
+    def of(cls, messages: Iterable[Message]) -> Chain:
         """A chain that no store stands behind."""
         builder, listed = Builder(), list(messages)
         for first in range(0, len(listed), 4000):

@@ -151,7 +151,9 @@ class Model:
         )
         chances = self._chances(self._view.index, self._view.counts, text, k)
         labels = [text_of(spellings[token]) or END for token in own[1:]]
-        tokens = list(map(Scored, labels, chances.tolist(), (text[1:] != self._unknown).tolist()))
+        tokens = list(
+            map(Scored, labels, chances.tolist(), (text[1:] != self._unknown).tolist(), strict=False)
+        )
         surprise = -np.log(chances)
         # Leaving off a book's full stop should not make a sentence strange.
         unfinished = (

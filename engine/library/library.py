@@ -51,7 +51,7 @@ class Library:
     async def train(
         self,
         key: ChainKey,
-        documents: Iterable["Document"],
+        documents: Iterable[Document],
         guild: int | None = None,
         verified: bool = False,
         progress: Callable[[str], None] = lambda stage: None,
@@ -106,7 +106,7 @@ async def open_library(
 
 
 def _read(
-    documents: Iterable["Document"], limits: Limits, progress: Callable[[str], None], stop: threading.Event
+    documents: Iterable[Document], limits: Limits, progress: Callable[[str], None], stop: threading.Event
 ) -> list[File]:
     read, size = [], 0
     for document in documents:

@@ -32,11 +32,11 @@ class Loaded:
     built_at: float = field(default_factory=time.monotonic)
     overlaid: bool = False  # this query sees what is not stored yet
     said: np.ndarray = field(default_factory=blank_memory)
-    estimate: "Estimate | None" = None
-    vectors: "tuple[int, Vectors] | None" = None  # with their stamp
+    estimate: Estimate | None = None
+    vectors: tuple[int, Vectors] | None = None  # with their stamp
     _ahead: list[_Row] = field(default_factory=list)  # the chain's last messages, which `state` lacks
 
-    def current_estimate(self) -> "Estimate | None":
+    def current_estimate(self) -> Estimate | None:
         return self.estimate if self.estimate and self.estimate.fits(self.chain) else None
 
     @property

@@ -47,7 +47,7 @@ def _choose_fonts(labels: Iterable[str]) -> tuple[list[str], set[str]]:
             if still_missing == missing or not font.scalable:
                 continue
             font_manager.fontManager.addfont(path)
-        except (OSError, RuntimeError):  # a damaged font, or one made of bitmaps
+        except OSError, RuntimeError:  # a damaged font, or one made of bitmaps
             continue
         families.append(font.family_name)
         missing = still_missing

@@ -73,7 +73,7 @@ def read_blocks(stream: IO[bytes]) -> Iterator[bytes]:
         try:
             while len(block) < _BLOCK and (more := stream.read(_BLOCK - len(block))):
                 block += more
-        except (EOFError, zipfile.BadZipFile, zlib.error):
+        except EOFError, zipfile.BadZipFile, zlib.error:
             raise _damaged("zip") from None
         if block:
             yield block
@@ -137,7 +137,7 @@ def zip_entries(blocks: Iterator[bytes], file: IO[bytes] | None, budget: Budget)
             file.writelines(budget.counted(blocks))
         try:
             archive = stack.enter_context(zipfile.ZipFile(file))
-        except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError):
+        except zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError:
             raise _damaged("zip") from None
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         budget.spend(_ENTRY_COST * len(members))
@@ -158,7 +158,7 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, budget: Budg
     _check_ratio(member.file_size, member.compress_size)
     try:
         return archive.open(member)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError:
         raise _damaged("zip") from None
 
 

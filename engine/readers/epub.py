@@ -66,5 +66,5 @@ def _part(files: Mapping[str, Entry], path: str) -> Entry:
 def _xml(files: Mapping[str, Entry], path: str) -> ElementTree.Element:
     try:
         return ElementTree.fromstring(_part(files, path).whole())
-    except (ElementTree.ParseError, ValueError, LookupError):
+    except ElementTree.ParseError, ValueError, LookupError:
         raise FileError(f"is a damaged EPUB: its {path[:80]} is not XML. Get a whole copy.") from None

@@ -50,7 +50,7 @@ class JsonStream:
                 unfinished = len(rest) < 13 and "}" not in rest and "]" not in rest
                 if not (unfinished or error.msg.startswith("Unterminated")):
                     raise self._invalid(error.pos) from None
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 raise self._invalid(self._at) from None
             if held > _LARGEST_VALUE:
                 raise FileError("has a JSON record of over 4 MB. Save long texts as plain text.")
@@ -119,7 +119,7 @@ class JsonStream:
                 break
             try:
                 run = decode(f"[{self._text[self._at : end]}]")
-            except (msgspec.ValidationError, RecursionError):
+            except msgspec.ValidationError, RecursionError:
                 break
             except msgspec.DecodeError:
                 continue

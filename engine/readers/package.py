@@ -44,6 +44,6 @@ def _owner(files: Mapping[str, Entry]) -> int:
         if _ACCOUNT.fullmatch(path):
             try:
                 return discord_id(json.loads(entry.whole())["id"])
-            except (ValueError, LookupError, TypeError, RecursionError):
+            except ValueError, LookupError, TypeError, RecursionError:
                 raise FileError(f"holds a damaged {path[-80:]}. Download the package again.") from None
     return 0

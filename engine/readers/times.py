@@ -41,7 +41,7 @@ class Clock:
                 seconds = float(text) / (1000 if float(text) > _LATEST else 1)
             else:
                 seconds = self._moment(text)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return 0
         return int(seconds) if 0 < seconds < _LATEST else 0
 

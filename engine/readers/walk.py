@@ -32,7 +32,7 @@ class _Place(NamedTuple):
     def __str__(self) -> str:
         return _printable(f"{self.inner} in {self.root}" if self.inner else self.root)
 
-    def child(self, path: str) -> "_Place":
+    def child(self, path: str) -> _Place:
         return self._replace(inner=f"{self.inner}/{path}".strip("/"))
 
 

@@ -68,7 +68,7 @@ def make_pool(url: str) -> Any:
 def _parse(url: str) -> URL:
     try:
         return make_url(url.strip())
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         return URL.create("unknown")
 
 

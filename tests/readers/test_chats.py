@@ -141,7 +141,7 @@ def test_an_ambiguous_date_is_not_guessed():
         (samples.DISCORD_JSON[:-1], "truncated"),
         (samples.DISCORD_JSON[:900], "truncated"),
         (samples.JSON_LINES[:-8], "truncated"),
-        ('{"text": "one"}\n{"text": "two",}\n', "not valid JSON at character 32"),
+        ('{"text": "one"}\n{"text": "two",}\n', "not valid JSON at character 31"),
         (samples.DISCORD_CSV[:-50], "truncated or damaged: the row on line 4"),
         (samples.DISCORD_TXT[:-160], "truncated"),
         (samples.DISCORD_JSON.replace('"beep"', "beep"), "not valid JSON at character"),

@@ -5,8 +5,8 @@ import secrets
 from collections import deque
 from contextlib import suppress
 
-import orjson
 from aiohttp import WSMsgType, web
+from msgspec import json
 
 from tests.standin import payloads
 from tests.standin.model import Guild, Json, Message
@@ -29,7 +29,7 @@ class Connection:
         self.session: Session | None = None
 
     def send(self, op: int, data: object = None) -> None:
-        self.outbox.put_nowait(orjson.dumps({"op": op, "d": data}))
+        self.outbox.put_nowait(json.encode({"op": op, "d": data}))
 
     async def write(self) -> None:
         with suppress(ConnectionError):
@@ -54,8 +54,7 @@ class Session:
 
     def dispatch(self, event: str, data: Json) -> None:
         self.sequence += 1
-        # Formatting copies the JSON out of orjson's roomy buffer, which would otherwise be kept whole.
-        frame = b'{"op":0,"t":"%b","s":%d,"d":%b}' % (event.encode(), self.sequence, orjson.dumps(data))
+        frame = b'{"op":0,"t":"%b","s":%d,"d":%b}' % (event.encode(), self.sequence, json.encode(data))
         self.unconfirmed.append(frame)
         if self.outbox:
             self.outbox.put_nowait(frame)
@@ -110,7 +109,7 @@ class Gateway:
         try:
             async for frame in connection.socket:
                 if frame.type is WSMsgType.TEXT:
-                    await self._receive(connection, orjson.loads(frame.data))
+                    await self._receive(connection, json.decode(frame.data))
         finally:
             writer.cancel()
             self._connections.remove(connection)

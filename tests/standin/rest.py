@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from msgspec import json
 
 from tests.standin import payloads
 from tests.standin.gateway import Gateway
@@ -38,16 +38,16 @@ class Refusal(Exception):
 def respond(data: object, status: int = 200, headers: dict[str, str] = NO_RATE_LIMIT) -> web.Response:
     # discord.py takes a Content-Type with a charset for plain text.
     return web.Response(
-        body=orjson.dumps(data), status=status, headers=headers, content_type="application/json"
+        body=json.encode(data), status=status, headers=headers, content_type="application/json"
     )
 
 
 async def read_message(request: web.Request) -> tuple[Json, dict[str, bytes]]:
     if request.content_type == "application/json":
-        body, files = orjson.loads(await request.read()), {}
+        body, files = json.decode(await request.read()), {}
     else:
         form = await request.post()
-        body = orjson.loads(form["payload_json"])
+        body = json.decode(form["payload_json"])
         files = {part.filename: part.file.read() for part in form.values() if isinstance(part, web.FileField)}
     if len(body.get("content") or "") > 2000:
         raise Refusal(400, 50035, "Invalid Form Body: content must be 2000 or fewer in length")
@@ -202,7 +202,7 @@ class Rest:
         world = self._world
         self.commands[:] = [
             {"description": "", **command, "id": str(world.ids.now()), "application_id": str(world.bot.id)}
-            for command in orjson.loads(await request.read())
+            for command in json.decode(await request.read())
         ]
         return respond(self.commands)
 

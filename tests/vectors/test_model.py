@@ -77,14 +77,14 @@ def test_a_map_shows_the_commonest_words_or_a_neighbourhood(many):
     assert {word for centre in ("w5", "w9") for word, _ in many.similar(centre)} <= set(words)
 
 
-def test_gensim_loads_the_export(royal, tmp_path):
-    models = pytest.importorskip("gensim.models")
+def test_the_export_is_in_word2vec_text_format(royal, tmp_path):
     vectors = Vectors([*royal.words[1:], "100% new\nyork"], royal.matrix)
     with (tmp_path / "vectors.txt").open("w", encoding="utf-8") as stream:
         vectors.export(stream)
-    loaded = models.KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt")
-    assert loaded.index_to_key == [*royal.words[1:], "100%_new_york"]
-    np.testing.assert_allclose(loaded.vectors, royal.matrix, atol=1e-6)
+    header, *rows = (line.split(" ") for line in (tmp_path / "vectors.txt").read_text().splitlines())
+    assert tuple(map(int, header)) == royal.matrix.shape
+    assert [row[0] for row in rows] == [*royal.words[1:], "100%_new_york"]
+    np.testing.assert_allclose([list(map(float, row[1:])) for row in rows], royal.matrix, atol=1e-6)
 
 
 def test_plain_arrays_bring_everything_back(royal):
