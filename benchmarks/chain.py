@@ -13,11 +13,11 @@ import tokengrams
 
 from benchmarks.common import data_folder, each, header, markov, messages_of, python, timed, versus
 from engine.chain.chain import Chain
-from engine.chain.speaking import Speaker
+from engine.chain.generator import Generator
 from engine.chain.suffixes import suffix_array
 from engine.keys import DEFAULT
 from engine.library.library import open_library
-from engine.library.warming import exercise
+from engine.library.precompile import exercise
 from engine.options import Request
 
 
@@ -34,7 +34,7 @@ def held(make):
 
 
 async def load(database):
-    async with open_library(f"sqlite:///{database}") as library, library.shelf.open(DEFAULT) as loaded:
+    async with open_library(f"sqlite:///{database}") as library, library.cache.open(DEFAULT) as loaded:
         return loaded.chain
 
 
@@ -62,7 +62,7 @@ def beside_markovify(data, folder):
     versus("loading a stored chain", ours, theirs, "50x")
 
     gc.freeze()  # or each collection would walk markovify's model
-    view, speaker = chain.view(), Speaker(1)
+    view, speaker = chain.view(), Generator(1)
     default, new, raw = Request(), Request(k=2), Request(k=2, copies=True)
     theirs = each(lambda _: model.make_sentence(), range(300))
     versus("a new sentence, k=2", each(lambda _: speaker.say(view, new), range(20_000)), theirs, "300x")
@@ -83,7 +83,7 @@ def beside_tokengrams(chain):
     listed = tokens.tolist()
     theirs, index = timed(lambda: tokengrams.InMemoryIndex(listed, vocab=symbols))
     versus("building the index", timed(lambda: suffix_array(tokens, symbols))[0], theirs, "1x")
-    view, speaker, raw = chain.view(), Speaker(1), Request(k=2, copies=True)
+    view, speaker, raw = chain.view(), Generator(1), Request(k=2, copies=True)
     length = round(view.size / view.sentences)
     ours = each(lambda _: speaker.say(view, raw), range(50_000))
     theirs = each(lambda _: index.sample_unsmoothed([0], n=3, k=length, num_samples=1), range(200))

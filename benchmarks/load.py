@@ -8,7 +8,7 @@ from itertools import accumulate
 from benchmarks.common import header, parser_of, row
 from benchmarks.staging import Chatter, after, paced, spread, stock, stored_messages
 from engine.library.library import open_library
-from engine.text.cleaning import is_command
+from engine.text.chat import is_command
 from tests.standin import BotProcess, StandIn
 
 CHANNELS, MESSAGES, IN_A_SERVER = 1000, 4200, 10
@@ -93,7 +93,7 @@ async def fill(url, places, chatter):
     async with open_library(url) as library:
         for channel in places:
             await stock(library, channel, chatter.messages(chatter.rng.choices(range(1, 50), k=MESSAGES)))
-            async with library.shelf.open(channel.id) as loaded:
+            async with library.cache.open(channel.id) as loaded:
                 tokens += loaded.chain.view().size - loaded.chain.view().sentences
     return tokens
 

@@ -14,8 +14,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.common import data_folder, duration, each, header, messages_of, row
 from engine.chain.chain import Chain
-from engine.chain.rendering import as_text
-from engine.chain.speaking import Speaker
+from engine.chain.generator import Generator
+from engine.chain.render import as_text
 from engine.options import Request
 
 SENTENCES = 500
@@ -91,7 +91,7 @@ def collect(make, corpus):
 
 
 def compare(name, messages, judge):
-    chain, speaker = Chain.of(messages), Speaker(1)
+    chain, speaker = Chain.of(messages), Generator(1)
     view, real = chain.view(), real_sentences(chain)
     corpus = Corpus(real)
     random.shuffle(real)

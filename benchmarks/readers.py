@@ -129,9 +129,9 @@ INPUTS: dict[str, tuple[str, Callable[[list[str]], str | bytes]]] = {
 
 def measure(path: Path, format: str) -> tuple[float, float]:
     """The best of three times in seconds, and the megabytes added to the peak."""
-    warm_up = path.with_name("warm-up.gz")
-    warm_up.write_bytes(gzip.compress('[{"text": "café"}]'.encode()))
-    _read(warm_up, "json")
+    precompile = path.with_name("warm-up.gz")
+    precompile.write_bytes(gzip.compress('[{"text": "café"}]'.encode()))
+    _read(precompile, "json")
     before = _peak_mb()
     return min(_read(path, format) for _ in range(3)), _peak_mb() - before
 

@@ -21,7 +21,7 @@ from gensim.test.utils import datapath
 from benchmarks.common import header, markov, row, timed
 from engine.vectors.model import Vectors
 from engine.vectors.recipe import MODES, Recipe
-from engine.vectors.training import train
+from engine.vectors.word2vec import train
 
 STANDARD = Recipe(dimensions=128, window=5, negatives=5, epochs=3, vocabulary=50_000, sample=1e-4, threads=2)
 OTHER_SETTINGS = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from bot import tuning
 from engine.errors import StoreError
-from engine.library import upkeep
+from engine.library import maintenance
 from engine.store import channels
 
 if TYPE_CHECKING:
@@ -24,16 +24,16 @@ GRACE = 7 * 24 * 3600  # for which a server that removed the bot can invite it b
 def start(bot: Ravenry) -> None:
     """Each chore has a task of its own, so that a long one holds up no other."""
     for chore in (
-        partial(upkeep.scrub, bot.library),
-        partial(upkeep.rebuild_indexes, bot.library),
-        partial(upkeep.retrain_vectors, bot.library),
+        partial(maintenance.scrub, bot.library),
+        partial(maintenance.rebuild_indexes, bot.library),
+        partial(maintenance.retrain_vectors, bot.library),
         partial(erase_departed, bot),
         bot.catch_up.save,
         bot.preferences.load,
     ):
         bot.jobs.spawn(_repeat(bot, chore, _EVERY))
-    shelf = bot.library.shelf
-    for brief in (shelf.save_builds, partial(tuning.hold_memory, shelf, tuning.own_memory())):
+    cache = bot.library.cache
+    for brief in (cache.save_builds, partial(tuning.hold_memory, cache, tuning.own_memory())):
         bot.jobs.spawn(_repeat(bot, brief, _OFTEN))
 
 

@@ -26,11 +26,11 @@ class Jobs:
         self.uploads = asyncio.Semaphore(2)  # in all servers, as each is held in memory
         self._tasks: set[asyncio.Task[Any]] = set()
         self._named: dict[tuple[int, Kind], asyncio.Task[Any]] = {}
-        self._turns: WeakValueDictionary[tuple[int, Kind], asyncio.Semaphore] = WeakValueDictionary()
+        self._limiter: WeakValueDictionary[tuple[int, Kind], asyncio.Semaphore] = WeakValueDictionary()
 
     def turn(self, guild: int, kind: Kind) -> asyncio.Semaphore:
         """A server's surplus waits here, and so never ahead of another server's."""
-        return self._turns.setdefault((guild, kind), asyncio.Semaphore(_AT_ONCE[kind]))
+        return self._limiter.setdefault((guild, kind), asyncio.Semaphore(_AT_ONCE[kind]))
 
     def spawn(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
         task = asyncio.create_task(work)

@@ -10,8 +10,8 @@ from discord.abc import GuildChannel
 
 from bot import audience
 from bot.prefix import command_in
-from engine.store.events import Heard
-from engine.text.cleaning import clean_chat, is_command
+from engine.store.events import MessageEvent
+from engine.text.chat import clean_chat, is_command
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -30,7 +30,7 @@ def is_speech(data: Payload) -> bool:
     )
 
 
-def heard(bot: Ravenry, home: GuildChannel, data: Payload, only_known: bool = False) -> Heard:
+def heard(bot: Ravenry, home: GuildChannel, data: Payload, only_known: bool = False) -> MessageEvent:
     """Of a message that `is_speech`, in the home channel or a public thread of it."""
     content, prefix, message = data["content"], bot.prefix_in(home.id), int(data["id"])
     if is_command(content, prefix) or command_in(bot, home.id, content) is not None:
@@ -39,7 +39,7 @@ def heard(bot: Ravenry, home: GuildChannel, data: Payload, only_known: bool = Fa
         names = _names(home.guild, data) if "<" in content else None
         text = clean_chat(content, names, bot.library.limits.token_length)
     edited = data.get("edited_timestamp")
-    return Heard(
+    return MessageEvent(
         chain=home.id,
         guild=home.guild.id,
         channel=int(data["channel_id"]),

@@ -13,7 +13,7 @@ from config.errors import SettingsError
 from config.settings import Settings
 from engine.errors import UserError
 from engine.library.library import open_library
-from engine.library.warming import warm_up
+from engine.library.precompile import precompile
 from engine.limits import Limits
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ async def _connect(bot: Ravenry, token: str) -> None:
             raise SettingsError(_NO_INTENT)
         log.info("Invite the bot to a server: %s", bot.invite_link)
         log.info("Preparing the engine. The first start takes longest.")
-        await warm_up()
+        await precompile()
         tuning.after_start()
         housekeeping.start(bot)
         await bot.connect()

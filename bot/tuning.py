@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from engine.limits import Limits
 
 if TYPE_CHECKING:
-    from engine.library.shelf import Shelf
+    from engine.library.cache import ChainCache
 
 _THREADS = 48  # so that a reply never waits for a thread behind training and loading
 _SWITCH_INTERVAL = 0.0005  # seconds for which a busy thread may keep the event loop waiting
@@ -72,8 +72,8 @@ def own_memory() -> int:
     return (resident - of_files) * mmap.PAGESIZE
 
 
-async def hold_memory(shelf: Shelf, at_start: int) -> None:
+async def hold_memory(cache: ChainCache, at_start: int) -> None:
     """Call about once a second: hands the heap's holes back, and has chains make way for other growth."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)
-    shelf.fit_into(own_memory() - at_start)
+    cache.fit_into(own_memory() - at_start)

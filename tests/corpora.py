@@ -5,7 +5,7 @@ from collections import Counter
 from importlib import resources
 
 from engine.chain.chain import Chain
-from engine.chain.rendering import as_text
+from engine.chain.render import as_text
 from engine.messages import Kind, Message
 
 SAMPLE_TEXT = resources.files("engine").joinpath("sample.txt").read_text(encoding="utf-8")

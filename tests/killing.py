@@ -32,7 +32,7 @@ async def census(url, key):
             async with library.database.reading() as reader:
                 assert (await reader.connection.exec_driver_sql("PRAGMA integrity_check")).scalar() == "ok"
         with suppress(NoChainError):
-            async with library.shelf.open(key) as loaded:
+            async with library.cache.open(key) as loaded:
                 state, indexed = loaded.state, Counter(sentences_of(loaded.chain))
             pages = chains.added(library.database, state.id, 0, state.version)
             stored = Counter([text.decode() async for page in pages for text in page[-1]])

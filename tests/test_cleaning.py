@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.text.cleaning import clean_chat, is_command
+from engine.text.chat import clean_chat, is_command
 
 NAMES = {1: "Ann", 2: "moderators", 3: "general", 4: "@everyone", 5: "<@1>", 6: "7", 8: "discord.gg/spam"}
 

@@ -8,7 +8,7 @@ import typer
 
 from config.errors import SettingsError
 from engine.errors import UserError
-from trainer import managing, modelling, speaking, training, vectors
+from trainer import admin, analysis, speech, train, vectors
 from trainer.terminal import note
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
 )
-for module in (training, speaking, modelling, managing):
+for module in (train, speech, analysis, admin):
     app.add_typer(module.app)
 app.add_typer(vectors.app, name="vectors", help="Train and explore word vectors.", no_args_is_help=True)
 

@@ -9,7 +9,7 @@ from engine.errors import UserError
 
 
 def _writable(path: Path) -> Path:
-    from engine.store.copying import is_sqlite_file
+    from engine.store.backup import is_sqlite_file
 
     if path.is_file() and is_sqlite_file(path):
         raise UserError(f"{path} is a database or a backup. Give -o another name.")

@@ -46,7 +46,7 @@ def with_database[Result](work: Callable[[Database], Awaitable[Result]], plain_t
     import asyncio
 
     from config.settings import load_settings
-    from engine.store.opening import open_database
+    from engine.store.migrate import open_database
 
     async def run() -> Result:
         settings = load_settings()

@@ -20,8 +20,8 @@ from bot.jobs import persistently
 from bot.payloads import Payload
 from bot.recent import Recent
 from engine.errors import UserError
-from engine.store.events import Deleted, Heard
-from engine.text.cleaning import clean_chat, is_command
+from engine.store.events import DeleteEvent, MessageEvent
+from engine.text.chat import clean_chat, is_command
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -73,7 +73,7 @@ class Listening(commands.Cog):
     def _learns(self, home: GuildChannel, message: int) -> bool:
         return self._bot.settings.read_messages and self._bot.preferences[home.id].learns(message)
 
-    def _learn(self, lesson: Heard | None) -> None:
+    def _learn(self, lesson: MessageEvent | None) -> None:
         if lesson and lesson.text:
             self._bot.library.learner.submit(lesson)
             self._bot.catch_up.note(lesson.chain, lesson.id)
@@ -86,7 +86,7 @@ class Listening(commands.Cog):
         message = discord.Message(state=bot._connection, channel=channel, data=data)  # type: ignore[arg-type]
         return Context(message=message, bot=bot, view=StringView(""))
 
-    async def _talk(self, ctx: Context, addressed: bool, lesson: Heard | None) -> None:
+    async def _talk(self, ctx: Context, addressed: bool, lesson: MessageEvent | None) -> None:
         try:
             try:
                 if not ctx.can_post:
@@ -131,7 +131,7 @@ class Listening(commands.Cog):
         # Learning or not: the operator may have imported the channel's export.
         if home := await self._feeds(guild, channel):
             for message in messages:
-                self._bot.library.learner.submit(Deleted(home.id, message))
+                self._bot.library.learner.submit(DeleteEvent(home.id, message))
 
     async def _feeds(self, guild_id: int | None, channel: int) -> GuildChannel | None:
         """The channel whose chain may hold a place's messages."""

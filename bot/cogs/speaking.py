@@ -12,7 +12,7 @@ from bot.choosing import choose
 from bot.context import Context
 from bot.declaring import command, complete_word, k_choices
 from bot.markdown import plain
-from engine.chain.speaking import Utterance
+from engine.chain.generator import Utterance
 from engine.errors import NoChainError, UserError
 from engine.keys import ChainKey
 from engine.library.voice import Voice

@@ -12,7 +12,7 @@ from discord.abc import GuildChannel
 from bot import audience, payloads
 from bot.payloads import Payload
 from engine.errors import UserError
-from engine.store.events import Deleted
+from engine.store.events import DeleteEvent
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -71,7 +71,7 @@ class Scan:
         self._home = home
         self._newest = newest  # in the chain before any page is read; a later one may be in no page
         self._wanted = wanted
-        self._asked = asked  # see `Heard`
+        self._asked = asked  # see `MessageEvent`
 
     async def pages(self, place: int, before: int = 0, most: int | None = None) -> AsyncGenerator[list[int]]:
         """Goes back in time, and yields each page's ids once its messages are with the learner."""
@@ -122,7 +122,7 @@ class Scan:
         # A deletion is final, and an empty page may be a permission that was withdrawn this instant.
         if missing and (ids or await self._is_gone(place, max(missing))):
             for message in missing:
-                learner.submit(Deleted(self._home.id, message))
+                learner.submit(DeleteEvent(self._home.id, message))
 
     async def _is_gone(self, place: int, message: int) -> bool:
         try:

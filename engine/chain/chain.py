@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from engine.arrays import bytes_held, housed, spans, with_room
-from engine.chain.building import Arrays, Batch, Builder, rebuilt
-from engine.chain.index import Index, set_buried, unburied
+from engine.chain.builder import Arrays, Batch, Builder, rebuilt
+from engine.chain.index import Index, keep_live, mark_dead
 from engine.chain.orders import of_author, split_by_group, with_positions
 from engine.chain.rows import COUNTED, INDEXED, PRESENT, Rows, choose_copies
 from engine.chain.view import View
 from engine.messages import Message
-from engine.text.encoding import Encoder
+from engine.text.encoder import Encoder
 from engine.text.vocabulary import Vocabulary
 
 _NOTHING = np.empty(0, np.int32)
@@ -43,7 +43,7 @@ class Chain:
             arrays["pairs"].reshape(-1, 2),
         )
         self._tail = self._dead = _NOTHING
-        self._buried = np.zeros(len(self._tokens) // 8 + 1, np.uint8)
+        self._dead_bits = np.zeros(len(self._tokens) // 8 + 1, np.uint8)
         self._by_author: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
         self._views: dict[int, View] = {}
         self.erasures = 0  # grows whenever text stops counting
@@ -71,7 +71,7 @@ class Chain:
     def memory(self, beside: Iterable[np.ndarray] = ()) -> int:
         """The bytes that it holds, together with other arrays, which may share them."""
         words, strings = self.vocabulary, self.vocabulary.strings
-        arrays = [self._tokens, self._main, self._tail, self._dead, self._buried, *self._tables]
+        arrays = [self._tokens, self._main, self._tail, self._dead, self._dead_bits, *self._tables]
         arrays += [words.flags, words.folds, strings.blob, strings.offsets, strings.slots]
         small = 8000 + 4 * len(words)  # the objects, and a view's counts
         return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ()), *beside]) + small
@@ -82,7 +82,7 @@ class Chain:
         end = self.size + len(encoded.tokens)
         self._tokens = with_room(self._tokens, end + 1)
         self._tokens[self.size : end] = encoded.tokens
-        self._buried = with_room(self._buried, end // 8 + 1)
+        self._dead_bits = with_room(self._dead_bits, end // 8 + 1)
         rows = self.rows.append(batch.keys, batch.authors, encoded.lengths, encoded.digests)
         self.set_present(rows, True)
         return rows
@@ -123,16 +123,16 @@ class Chain:
     def _bury(self, rows: np.ndarray) -> None:
         if len(rows):
             positions = self._positions(rows)
-            set_buried(self._buried, positions, 1)
+            mark_dead(self._dead_bits, positions, 1)
             self._dead = with_positions(self._tokens, self._dead, positions)
             self.erasures += 1
 
     def _raise(self, rows: np.ndarray) -> None:
         indexed = self.rows.states[rows] & INDEXED != 0
         if indexed.any():
-            set_buried(self._buried, self._positions(rows[indexed]), 0)
+            mark_dead(self._dead_bits, self._positions(rows[indexed]), 0)
             dead = np.empty_like(self._dead)
-            self._dead = dead[: unburied(self._dead, self._buried, False, dead)]
+            self._dead = dead[: keep_live(self._dead, self._dead_bits, False, dead)]
         if not indexed.all():
             self._tail = with_positions(self._tokens, self._tail, self._positions(rows[~indexed]))
             self.rows.states[rows] |= INDEXED
@@ -146,7 +146,7 @@ class Chain:
             main, tail, dead = self._orders_of(author) if author else (self._main, self._tail, self._dead)
             heads, pairs = (_NO_TABLE, _NO_TABLE) if author else self._tables
             flags, folds = words.flags[: len(words)], words.folds[: len(words)]
-            index = Index(self._tokens, main, tail, dead, self._buried, heads, pairs, flags, folds)
+            index = Index(self._tokens, main, tail, dead, self._dead_bits, heads, pairs, flags, folds)
             self._views[author] = View(index, words)
         return self._views[author]
 

@@ -21,7 +21,7 @@ class Index(NamedTuple):
     main: np.ndarray
     tail: np.ndarray  # positions added since `main` was sorted
     dead: np.ndarray  # positions of either that no longer count
-    buried: np.ndarray  # the same, as one bit a position
+    dead_bits: np.ndarray  # the same, as one bit a position
     heads: np.ndarray  # a row a token: where its range of `main` starts, and its first row of `pairs`
     pairs: np.ndarray  # a row a follower: the token, and where the pair's range of `main` starts
     flags: np.ndarray
@@ -38,23 +38,23 @@ def random_below(state: np.ndarray, bound: int) -> int:
 
 
 @kernel
-def is_buried(buried: np.ndarray, at: int) -> bool:
-    return buried[at >> 3] >> (at & 7) & 1 == 1
+def is_dead(dead_bits: np.ndarray, at: int) -> bool:
+    return dead_bits[at >> 3] >> (at & 7) & 1 == 1
 
 
 @kernel
-def set_buried(buried: np.ndarray, positions: np.ndarray, value: int) -> None:
+def mark_dead(dead_bits: np.ndarray, positions: np.ndarray, value: int) -> None:
     for at in positions:
-        buried[at >> 3] = buried[at >> 3] & ~(1 << (at & 7)) | value << (at & 7)
+        dead_bits[at >> 3] = dead_bits[at >> 3] & ~(1 << (at & 7)) | value << (at & 7)
 
 
 @kernel
-def unburied(order: np.ndarray, buried: np.ndarray, wanted: bool, out: np.ndarray) -> int:
+def keep_live(order: np.ndarray, dead_bits: np.ndarray, wanted: bool, out: np.ndarray) -> int:
     """Copies the positions whose bit is clear (or, if not `wanted`, set). `out` may be `order` itself."""
     count = 0
     for at in order:
         out[count] = at
-        count += is_buried(buried, at) != wanted
+        count += is_dead(dead_bits, at) != wanted
     return count
 
 
@@ -138,12 +138,12 @@ def draw(index: Index, ranges: Ranges, state: np.ndarray) -> int:
     size = ranges[1] - ranges[0] + ranges[3] - ranges[2]
     for _ in range(min(size, 32)):
         at = nth(index, ranges, random_below(state, size))
-        if len(index.dead) == 0 or not is_buried(index.buried, at):
+        if len(index.dead) == 0 or not is_dead(index.dead_bits, at):
             return at
     chosen, seen = -1, 0
     for place in range(size):
         at = nth(index, ranges, place)
-        if not is_buried(index.buried, at):
+        if not is_dead(index.dead_bits, at):
             seen += 1
             if random_below(state, seen) == 0:
                 chosen = at

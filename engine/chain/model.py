@@ -8,16 +8,16 @@ import numpy as np
 from engine.arrays import spans
 from engine.chain.bans import Bans
 from engine.chain.chain import Chain
-from engine.chain.index import Index, set_buried
+from engine.chain.index import Index, mark_dead
+from engine.chain.kneser_ney import ADJUSTED, RAW, discounts, interpolate, survey
 from engine.chain.orders import live_order
 from engine.chain.sentences import reach
-from engine.chain.smoothing import ADJUSTED, RAW, discounts, interpolate, survey
 from engine.chain.suffixes import suffix_array
 from engine.chain.view import View, commonest
 from engine.errors import UserError
 from engine.messages import Kind, Message
 from engine.options import MAX_MODEL_K
-from engine.text.encoding import Encoder
+from engine.text.encoder import Encoder
 from engine.text.tokens import WORD, fold, text_of
 from engine.text.vocabulary import BOUNDARY, Vocabulary
 
@@ -173,8 +173,8 @@ class Model:
         if k not in estimate.usual and len(starts := estimate.held_out):
             ends = np.array([reach(index, start + 1, 1, 1 << 30)[1] for start in starts.tolist()])
             positions = spans(starts, ends)
-            rest = index._replace(buried=index.buried.copy(), dead=positions)
-            set_buried(rest.buried, positions, 1)
+            rest = index._replace(dead_bits=index.dead_bits.copy(), dead=positions)
+            mark_dead(rest.dead_bits, positions, 1)
             text = np.append(index.tokens[positions], np.int32(BOUNDARY))
             counts = self._view.counts - np.bincount(text[:-1], minlength=len(self._view.counts))
             surprise = -np.log(self._chances(rest, counts, text, k))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.chain.index import Index, unburied
-from engine.chain.prefetching import fetch_ahead
+from engine.chain.index import Index, keep_live
+from engine.chain.prefetch import fetch_ahead
 from engine.jit import kernel
 
 
@@ -72,7 +72,7 @@ def live_order(index: Index) -> np.ndarray:
     if not len(index.tail) and not len(index.dead):
         return index.main
     order = merged(index.tokens, index.main, index.tail)
-    return order[: unburied(order, index.buried, True, order)]
+    return order[: keep_live(order, index.dead_bits, True, order)]
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.chain.index import Index, draw, find, is_buried, live_size, nth
+from engine.chain.index import Index, draw, find, is_dead, live_size, nth
 from engine.jit import kernel
 from engine.text.tokens import TERMINAL, WORD
 
@@ -77,7 +77,7 @@ def is_copy(index: Index, tokens: np.ndarray, limit: int) -> bool:
                 run = _same_words(index, tokens, start, at, 1) + _same_words(
                     index, tokens, start - 1, at - 1, -1
                 )
-                if run > limit and not is_buried(index.buried, at):
+                if run > limit and not is_dead(index.dead_bits, at):
                     return True
     return limit == 0
 

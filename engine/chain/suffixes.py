@@ -6,7 +6,7 @@ and its time is linear however repetitive the text is.
 
 import numpy as np
 
-from engine.chain.prefetching import fetch_ahead
+from engine.chain.prefetch import fetch_ahead
 from engine.jit import kernel
 
 

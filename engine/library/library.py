@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from engine.errors import CancelledError, NoChainError, StoreError
 from engine.keys import ChainKey
-from engine.library.forgetting import Forgetting
-from engine.library.indexing import Indexing
-from engine.library.learning import Learner
-from engine.library.shelf import Shelf
-from engine.library.turns import Turns
+from engine.library.cache import ChainCache
+from engine.library.eraser import Eraser
+from engine.library.indexer import Indexer
+from engine.library.learner import Learner
+from engine.library.limiter import RequestLimiter
 from engine.library.vectors import train_vectors
 from engine.limits import Limits
 from engine.store import chains, files
 from engine.store.database import Database
 from engine.store.files import Block, File
-from engine.store.opening import open_database
+from engine.store.migrate import open_database
 from engine.vectors.model import Vectors
 from engine.vectors.recipe import Recipe
 
@@ -34,9 +34,9 @@ class Library:
         self.database = database
         self.limits = limits
         self.learner = Learner(database, limits)
-        self.shelf = Shelf(database, self.learner, memory_mb << 20)
-        self.forget = Forgetting(database, self.learner, self.shelf)
-        self.turns = Turns()
+        self.cache = ChainCache(database, self.learner, memory_mb << 20)
+        self.forget = Eraser(database, self.learner, self.cache)
+        self.limiter = RequestLimiter()
         self._training_vectors = asyncio.Lock()  # one training uses all the cores that it should
 
     async def close(self) -> None:
@@ -69,14 +69,14 @@ class Library:
         async with self.database.writing() as transaction:
             # A new chain is indexed as it is stored, which spares reading it back.
             before = await chains.state_in(transaction, key)
-            indexing = None if before and before.size else Indexing()
+            indexer = None if before and before.size else Indexer()
             await files.record(
-                transaction, key, guild, read, verified, self.limits, indexing.add if indexing else None
+                transaction, key, guild, read, verified, self.limits, indexer.add if indexer else None
             )
             state = await chains.state_in(transaction, key)
             progress("Indexing")  # from here on, cancelling may not undo it
-        if indexing and state.size:
-            await self.shelf.adopt(key, state, indexing.finish())
+        if indexer and state.size:
+            await self.cache.adopt(key, state, indexer.finish())
         await self.prepare(key)
         return read
 
@@ -84,14 +84,14 @@ class Library:
         """Builds and stores a chain's index now, so that no command has to wait for it."""
         # The text is safe by now, and whoever needs the index next builds it.
         with suppress(NoChainError, StoreError):
-            await self.shelf.rebuild(key)
+            await self.cache.rebuild(key)
 
     async def train_vectors(
         self, key: ChainKey, recipe: Recipe, progress: Callable[[float], None] | None = None
     ) -> Vectors:
         """`progress` gets the fraction done, from another thread. Cancel the task to stop."""
         async with self._training_vectors:
-            return await train_vectors(self.database, self.shelf, key, recipe, progress)
+            return await train_vectors(self.database, self.cache, key, recipe, progress)
 
 
 @asynccontextmanager

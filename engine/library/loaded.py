@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.chain.building import Arrays, Batch
+from engine.chain.builder import Arrays, Batch
 from engine.chain.chain import Chain
-from engine.chain.speaking import blank_memory
+from engine.chain.generator import blank_memory
 from engine.messages import Kind
 from engine.store.events import Plan
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.chain.bans import Bans
-from engine.chain.speaking import TRIES, Speaker, Utterance
+from engine.chain.generator import TRIES, Generator, Utterance
 from engine.chain.view import View
 from engine.options import Request
 from engine.text.tokens import fold, split_text
@@ -22,7 +22,7 @@ def _gist(vectors: Vectors, words: list[str]) -> np.ndarray:
 
 
 def on_topic(
-    speaker: Speaker, view: View, request: Request, bans: Bans, vectors: Vectors, topic: str
+    speaker: Generator, view: View, request: Request, bans: Bans, vectors: Vectors, topic: str
 ) -> Utterance:
     given = set(map(fold, split_text(request.start)))
     gist = _gist(vectors, [fold(token) for token in split_text(topic[:2000])])

@@ -14,8 +14,8 @@ from sqlalchemy import case, update
 from engine.chain.view import View
 from engine.errors import NoChainError, UserError
 from engine.keys import ChainKey
+from engine.library.cache import ChainCache
 from engine.library.loaded import Loaded
-from engine.library.shelf import Shelf
 from engine.store import blobs
 from engine.store.chains import state_of
 from engine.store.database import Database
@@ -50,13 +50,17 @@ def labels_of(view: View) -> list[str]:
 
 
 async def train_vectors(
-    database: Database, shelf: Shelf, key: ChainKey, recipe: Recipe, progress: Callable[[float], None] | None
+    database: Database,
+    cache: ChainCache,
+    key: ChainKey,
+    recipe: Recipe,
+    progress: Callable[[float], None] | None,
 ) -> Vectors:
     """`progress` is called from another thread. Cancelling the task stops the training."""
-    from engine.vectors.training import train
+    from engine.vectors.word2vec import train
 
     for _ in range(3):
-        async with shelf.open(key, settled=True) as loaded:
+        async with cache.open(key, settled=True) as loaded:
             state, chain = loaded.state, loaded.chain
             tokens = await asyncio.to_thread(chain.running_text)
             labels = await asyncio.to_thread(labels_of, chain.view())
@@ -89,10 +93,10 @@ async def _store(
     return True
 
 
-async def prune_vectors(database: Database, shelf: Shelf, key: ChainKey) -> None:
+async def prune_vectors(database: Database, cache: ChainCache, key: ChainKey) -> None:
     """Drops the words that no longer occur."""
     try:
-        async with shelf.open(key, settled=True) as loaded:
+        async with cache.open(key, settled=True) as loaded:
             state, vectors = loaded.state, await load_vectors(database, loaded)
             occurring = set(await asyncio.to_thread(labels_of, loaded.chain.view()))
     except NoChainError:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TextIO, TypeVar
 
 import numpy as np
 
-from engine.chain import exploring
+from engine.chain import analysis
 from engine.chain.bans import bans_of
+from engine.chain.generator import Generator, Utterance
 from engine.chain.model import Estimate, Model, Score
-from engine.chain.speaking import Speaker, Utterance
 from engine.chain.view import View
 from engine.errors import NoChainError, NoVectorsError, UserError
 from engine.keys import ChainKey
@@ -39,7 +39,7 @@ class Stats(NamedTuple):
     vocabulary: int
     files: list[str]
     has_vectors: bool
-    shape: exploring.Shape | None  # if a k was given
+    shape: analysis.Shape | None  # if a k was given
 
 
 class Source(NamedTuple):
@@ -72,12 +72,12 @@ class Voice:
     @asynccontextmanager
     async def _open(self, settled: bool = False) -> AsyncIterator[Loaded]:
         async with AsyncExitStack() as stack:
-            stack.enter_context(self.library.turns.admitted(self._server))
+            stack.enter_context(self.library.limiter.admitted(self._server))
             for self.key in self._keys:  # noqa: B020
                 if isinstance(self.key, str):  # every server may speak from it
-                    await stack.enter_async_context(self.library.turns.at(self.key, self._server))
+                    await stack.enter_async_context(self.library.limiter.at(self.key, self._server))
                 try:
-                    loaded = await stack.enter_async_context(self.library.shelf.open(self.key, settled))
+                    loaded = await stack.enter_async_context(self.library.cache.open(self.key, settled))
                     break
                 except NoChainError:
                     if self.key == self._keys[-1]:
@@ -87,7 +87,7 @@ class Voice:
     async def _work(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """A server's own chains get one thread between them, so that it cannot take every core."""
         if isinstance(self.key, int):
-            return await self.library.turns.in_thread(self._server, partial(job, *arguments))
+            return await self.library.limiter.in_thread(self._server, partial(job, *arguments))
         return await asyncio.to_thread(job, *arguments)
 
     async def _ask(self, question: Callable[[View], Result]) -> Result:
@@ -108,7 +108,7 @@ class Voice:
     async def _say(
         self, loaded: Loaded, request: Request, topic: str, count: int, seed: int | None
     ) -> list[Utterance]:
-        chain, speaker = loaded.chain, Speaker(seed, loaded.said if seed is None else None)
+        chain, speaker = loaded.chain, Generator(seed, loaded.said if seed is None else None)
         vectors = await load_vectors(self.library.database, loaded) if request.about else None
 
         def speak() -> list[Utterance]:
@@ -133,28 +133,26 @@ class Voice:
         """A `k` costs a pass over the whole text."""
         async with self._open() as loaded:
             view, state = loaded.chain.view(), loaded.state
-            shape = await self._work(exploring.shape, view, k) if k else None
+            shape = await self._work(analysis.shape, view, k) if k else None
             counts = loaded.chain.rows.present, view.sentences, view.size - view.sentences
             vocabulary = int((view.counts[1:] > 0).sum())
         async with self.library.database.reading() as reader:
             files = [name for _, _, name in await chains.files(reader, state.id)] if state else []
         return Stats(*counts, vocabulary, files, bool(state and state.vectors), shape)
 
-    async def matrix(self, k: int) -> exploring.Matrix:
-        return await self._ask(lambda view: exploring.matrix(view, k))
+    async def matrix(self, k: int) -> analysis.Matrix:
+        return await self._ask(lambda view: analysis.matrix(view, k))
 
     async def graph(self, word: str) -> bytes:
         """A PNG."""
-        from engine.plots.drawing import draw_graph
+        from engine.plots.pictures import draw_graph
 
-        return await draw_graph(*await self._ask(lambda view: exploring.graph(view, word, self._bans)))
+        return await draw_graph(*await self._ask(lambda view: analysis.graph(view, word, self._bans)))
 
     async def sources(self, sentence: str) -> list[Source]:
         """Where the stretches of a generated text stand in the chain as it is now."""
         async with self._open(settled=True) as loaded:
-            stretches = await self._work(
-                lambda: exploring.stretches(loaded.chain.view(self.member), sentence)
-            )
+            stretches = await self._work(lambda: analysis.stretches(loaded.chain.view(self.member), sentence))
             keys = [loaded.chain.rows.key_at(position) for _, position in stretches]
             state = loaded.state
         sample = dict.fromkeys(keys, Origin("the built-in sample", None, None))
@@ -216,7 +214,7 @@ class Voice:
 
     async def map(self, text: str = "") -> bytes:
         """A PNG of the given words' neighbourhood, or of the commonest words."""
-        from engine.plots.drawing import draw_map
+        from engine.plots.pictures import draw_map
 
         given = _words(text)
 

@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from engine.plots.lettering import Lettering
+from engine.plots.fonts import Fonts
 
 # The background is opaque, so the picture reads the same in a light or a dark theme.
 PAPER = "#fbfaf7"
@@ -26,7 +26,7 @@ Point = tuple[float, float]
 
 
 class Canvas:
-    def __init__(self, width: int, height: int, lettering: Lettering) -> None:
+    def __init__(self, width: int, height: int, lettering: Fonts) -> None:
         self.width, self.height, self.lettering = width, height, lettering
         self._renderer = RendererAgg(width, height, 72)  # at 72 dpi a point is a pixel
         self.polygon([(0, 0), (width, 0), (width, height), (0, height)], PAPER)

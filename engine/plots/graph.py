@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.plots.canvas import ACCENT, FAINT, INK, PAPER, Canvas, Point
-from engine.plots.lettering import Lettering
+from engine.plots.fonts import Fonts
 
 Edge = tuple[str, str, float]
 Link = tuple[str, float]  # the word at an edge's far end, and the edge's probability
@@ -119,7 +119,7 @@ def _loop(canvas: Canvas, x: float, y: float, chance: float) -> None:
 
 def graph_picture(centre: str, edges: Sequence[Edge]) -> Canvas:
     graph = arrange(centre, edges)
-    lettering = Lettering([centre, *(word for edge in edges for word in edge[:2])])
+    lettering = Fonts([centre, *(word for edge in edges for word in edge[:2])])
 
     columns, x = [], float(_MARGIN)
     distant = [link for links in graph.onward.values() for link in links]

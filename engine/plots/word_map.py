@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from engine.plots.canvas import ACCENT, INK, Canvas
-from engine.plots.lettering import Lettering
+from engine.plots.fonts import Fonts
 from engine.plots.tsne import embed
 
 _TEXT = 23
@@ -41,7 +41,7 @@ def _fit(points: np.ndarray, size: np.ndarray) -> np.ndarray:
 def map_picture(
     words: Sequence[str], matrix: Sequence[Sequence[float]], highlight: Collection[str]
 ) -> Canvas:
-    lettering = Lettering(words)
+    lettering = Fonts(words)
     widths = np.array([_DOT_ROOM + lettering.width(word, _TEXT) + _PADDING for word in words])
     # Boxes cover at most a fifth of the picture, which leaves room for the gaps between clusters.
     area = max(5 * widths.sum() * _BOX_HEIGHT, 800 * 600)

@@ -5,7 +5,7 @@ import re
 from engine.messages import Kind, Message
 from engine.readers.cutting import LONGEST, passages
 from engine.readers.document import FileError, Reading
-from engine.text.cleaning import clean_chat, is_command
+from engine.text.chat import clean_chat, is_command
 
 BOTS = "from bots"
 SYSTEM = "system messages"

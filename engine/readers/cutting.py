@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from engine.readers.document import Reading
-from engine.text.cleaning import drop_controls, drop_long_runs
+from engine.text.chat import drop_controls, drop_long_runs
 
 LONGEST = 16_000  # characters in a message
 _PASSAGE = 6_000  # about 1,000 words

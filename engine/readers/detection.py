@@ -15,7 +15,7 @@ from engine.readers.signatures import binary_file
 from engine.readers.tables import looks_like_table, read_table
 from engine.readers.transcripts import is_discord_txt, is_whatsapp, read_discord_txt, read_whatsapp
 from engine.readers.webpages import read_html
-from engine.text.cleaning import drop_controls
+from engine.text.chat import drop_controls
 
 _JSON = re.compile(
     r"(?://[^\n]*\n\s*|```json\w*\s*)*+"

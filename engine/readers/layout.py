@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from engine.readers.headings import starts_chapter
-from engine.text.cleaning import UNSPACED
+from engine.text.chat import UNSPACED
 
 _CLOSERS = "\"'”’»)」』）_*"
 _STOPS = tuple(".!?…。！？．।؟")

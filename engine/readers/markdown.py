@@ -8,7 +8,7 @@ from engine.readers.cutting import PARAGRAPH_BREAKS, chunks, peek, without_long_
 from engine.readers.document import Batches, Reading
 from engine.readers.layout import single_spaced, unwrap
 from engine.readers.prose import HEADINGS, book_messages
-from engine.text.cleaning import drop_controls, drop_links, strip_emphasis
+from engine.text.chat import drop_controls, drop_links, strip_emphasis
 
 _SIGNS = re.compile(r"^#{1,6} \S[^\n]*\n\n|^```|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)\n[\w-]+ ?[:=].*?\n\1\n", re.DOTALL)

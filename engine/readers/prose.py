@@ -10,7 +10,7 @@ from engine.readers.gutenberg import without_boilerplate
 from engine.readers.headings import is_heading
 from engine.readers.layout import find_layout, paragraphs, single_spaced
 from engine.readers.lines import cut_up, is_endless, read_lines
-from engine.text.cleaning import drop_controls
+from engine.text.chat import drop_controls
 
 HEADINGS = "headings, contents and notes"
 

@@ -9,7 +9,7 @@ from engine.readers import chat
 from engine.readers.cutting import lines, peek
 from engine.readers.document import Batches, FileError, Reading
 from engine.readers.times import STAMP, Clock
-from engine.text.cleaning import drop_controls
+from engine.text.chat import drop_controls
 
 _BATCH = 500
 _LONGEST_ENTRY = 1 << 20

@@ -8,7 +8,7 @@ from engine.readers.document import Batches, Reading
 from engine.readers.layout import unwrap
 from engine.readers.markdown import unescape
 from engine.readers.prose import HEADINGS, book_messages
-from engine.text.cleaning import drop_controls
+from engine.text.chat import drop_controls
 
 # html.parser keeps an unclosed tag's whole tail and rescans it with each block; this does not.
 _TOKEN = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*)>|<!--|-->|<[!?][^<>]*>")

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, delete, select
 from engine.errors import StoreError
 from engine.store.database import Database, Transaction
 from engine.store.engines import PAGE_SIZE
-from engine.store.reading import Source
+from engine.store.queries import Source
 from engine.store.tables import blobs
 
 INDEX, VECTORS = "index", "vectors"
@@ -85,7 +85,7 @@ async def load(
     database: Database, chain_id: int, kind: str, stamp: int, small: bool = False
 ) -> dict[str, np.ndarray] | None:
     """None if they are missing, damaged, of another format, or were replaced meanwhile."""
-    async with database.glancing(small) as reader:
+    async with database.fast_read(small) as reader:
         try:
             return await _load(reader, chain_id, kind, stamp)
         except _DAMAGE:

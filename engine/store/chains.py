@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, bindparam, case, func, insert, select, true, 
 from engine.keys import ChainKey, key_of, stored_name
 from engine.limits import Limits
 from engine.store.database import Database, Transaction
-from engine.store.reading import Reader, Source
+from engine.store.queries import Reader, Source
 from engine.store.tables import chains, erasures, messages, meta, sources, texts
 
 DIGEST_BYTES = 16
@@ -80,7 +80,7 @@ async def state_in(reader: Source, key: ChainKey) -> Any:
 
 
 async def state_of(database: Database, key: ChainKey) -> Any:
-    async with database.glancing() as reader:
+    async with database.fast_read() as reader:
         state = await state_in(reader, key)
     if state:
         database.check_cipher(state)
@@ -145,7 +145,7 @@ async def erased_keys(database: Database, chain_id: int, after: int, version: in
     place = after, 2**63 - 1
     while True:
         bounds = {"chain": chain_id, "last": version, "version": place[0], "key": place[1]}
-        async with database.glancing(not keys) as reader:
+        async with database.fast_read(not keys) as reader:
             rows = await reader.rows(_ERASED, bounds)
         keys += [key for _, key in rows]
         if len(rows) < _PAGE:
@@ -158,7 +158,7 @@ async def added(
 ) -> AsyncIterator[list[list[Any]]]:
     """Pages of the messages added between two versions and still there: keys, authors, kinds and texts."""
     while True:
-        async with database.glancing(few) as reader:
+        async with database.fast_read(few) as reader:
             rows = await reader.rows(_ADDED, {"chain": chain_id, "first": after + 1, "last": version})
         if not rows:
             return

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Table, bindparam, delete, select, union, u
 
 from engine.keys import stored_name
 from engine.store.database import Database, Transaction
-from engine.store.reading import Reader
+from engine.store.queries import Reader
 from engine.store.tables import chains, channels, departures, jobs, messages
 
 Json = dict[str, Any]

@@ -22,7 +22,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from engine.errors import LogInUseError
 from engine.store.cipher import Cipher, cipher_for
 from engine.store.engines import LOCK_SECONDS, PAGE_SIZE, explain, make_engine, make_pool
-from engine.store.reading import PostgresGlance, Reader, Source, SqliteGlance
+from engine.store.queries import PostgresFastReader, Reader, Source, SqliteFastReader
 from engine.store.tables import meta, texts
 
 _META = select(meta)
@@ -111,7 +111,7 @@ class Database:
             raise (explain(error) or error) from None
 
     @asynccontextmanager
-    async def glancing(self, little: bool = True) -> AsyncIterator[Source]:
+    async def fast_read(self, little: bool = True) -> AsyncIterator[Source]:
         """Like `reading`, for constant queries; and quicker, if they will return `little`."""
         if not little:
             async with self.reading() as reader:
@@ -120,10 +120,10 @@ class Database:
         try:
             if self._pool is None:
                 self._direct = self._direct or sqlite3.connect(str(self.engine.url.database), timeout=1)
-                yield SqliteGlance(self._direct, self.cipher)
+                yield SqliteFastReader(self._direct, self.cipher)
             else:
                 async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
-                    yield PostgresGlance(connection, self.cipher)
+                    yield PostgresFastReader(connection, self.cipher)
         except Exception as error:
             raise (explain(error) or error) from None
 

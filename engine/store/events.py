@@ -12,14 +12,14 @@ from engine.limits import Limits
 from engine.messages import Kind
 from engine.store import chains, exclusions
 from engine.store.database import Database, Transaction
-from engine.store.erasing import erase
-from engine.store.reading import Source
+from engine.store.erasure import erase
+from engine.store.queries import Source
 from engine.store.tables import erasures, messages, texts
 
 _TEXTS = select(texts)
 
 
-class Heard(NamedTuple):
+class MessageEvent(NamedTuple):
     """A message as it stands on Discord: new, edited, or read from history."""
 
     chain: int  # the channel whose chain it feeds
@@ -34,18 +34,18 @@ class Heard(NamedTuple):
     asked: int = 0  # the tick at which an admin asked for the history that it comes from
 
 
-class Deleted(NamedTuple):
+class DeleteEvent(NamedTuple):
     chain: int
     id: int
 
 
-Event = Heard | Deleted
+Event = MessageEvent | DeleteEvent
 
 
 @dataclass
 class Plan:
     stale: list[Any] = field(default_factory=list)  # rows of `messages`
-    fresh: list[Heard] = field(default_factory=list)
+    fresh: list[MessageEvent] = field(default_factory=list)
     tombstones: list[tuple[int, int]] = field(default_factory=list)  # a chain's id and a message's
 
 
@@ -59,17 +59,17 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
     ids = {event.id for event in latest.values()}
     stored = {(row.chain_id, row.discord_id): row for row in await chains.with_ids(reader, ids)}
     gone = await exclusions.deleted(reader, ids)
-    authors = {event.author for event in latest.values() if isinstance(event, Heard)}
+    authors = {event.author for event in latest.values() if isinstance(event, MessageEvent)}
     excluded = await exclusions.relevant(reader, states, authors)
     bodies = await _bodies(reader, [row.seq for place, row in stored.items() if place in latest])
 
-    def allowed(event: Heard) -> bool:
+    def allowed(event: MessageEvent) -> bool:
         return not (excluded and excluded.covers(event.chain, event.author, event.time, event.asked))
 
     result = Plan()
     for place, event in latest.items():
         old = stored.get(place)
-        if isinstance(event, Deleted):
+        if isinstance(event, DeleteEvent):
             result.tombstones += [] if place in gone else [place]
         elif old is None:
             # An emptied message is kept as a blank, or a stale page of history could bring its text back.
@@ -91,8 +91,8 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
 
 
 def _later(earlier: Event | None, event: Event) -> Event:
-    if isinstance(earlier, Deleted) or earlier is None or isinstance(event, Deleted):
-        return earlier if isinstance(earlier, Deleted) else event
+    if isinstance(earlier, DeleteEvent) or earlier is None or isinstance(event, DeleteEvent):
+        return earlier if isinstance(earlier, DeleteEvent) else event
     newer = event if event.revision >= earlier.revision else earlier
     return newer._replace(
         only_known=event.only_known and earlier.only_known, asked=max(event.asked, earlier.asked)
@@ -107,7 +107,9 @@ async def _bodies(reader: Source, seqs: list[int]) -> dict[int, bytes]:
 async def record(transaction: Transaction, events: Sequence[Event], limits: Limits) -> dict[int, str]:
     """Applies the events. Returns, for each chain that was too full to take one, why."""
     guilds: dict[ChainKey, int | None] = {
-        event.chain: event.guild for event in events if isinstance(event, Heard) and not event.only_known
+        event.chain: event.guild
+        for event in events
+        if isinstance(event, MessageEvent) and not event.only_known
     }
     states = await chains.ensure(transaction, guilds)
     if others := {event.chain for event in events} - states.keys():
@@ -127,7 +129,7 @@ async def record(transaction: Transaction, events: Sequence[Event], limits: Limi
 
 
 async def _add(
-    transaction: Transaction, fresh: list[Heard], states: dict[ChainKey, Any], limits: Limits
+    transaction: Transaction, fresh: list[MessageEvent], states: dict[ChainKey, Any], limits: Limits
 ) -> dict[int, str]:
     growth, refusals, rows, bodies = chains.Growth(limits), {}, [], []
     await growth.survey(transaction, {event.guild for event in fresh})

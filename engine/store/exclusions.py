@@ -9,7 +9,7 @@ from sqlalchemy import delete, select, update
 
 from engine.keys import ChainKey, stored_name
 from engine.store.database import Transaction
-from engine.store.reading import Reader, Source
+from engine.store.queries import Reader, Source
 from engine.store.tables import erasures, exclusions
 
 _DELETED = select(erasures.c.chain_id, erasures.c.key).where(erasures.c.final)

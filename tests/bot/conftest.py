@@ -5,7 +5,7 @@ import simcord
 
 from bot.client import Ravenry
 from config.settings import Settings
-from engine.library.warming import exercise
+from engine.library.precompile import exercise
 from tests.bot.server import Server
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.chain import exploring
+from engine.chain import analysis
 from engine.chain.bans import NO_BANS
-from engine.chain.building import Batch
+from engine.chain.builder import Batch
 from engine.chain.chain import Chain
 from engine.chain.suffixes import suffix_array
 from engine.messages import Kind, Message
@@ -48,7 +48,7 @@ def test_counts_match_a_naive_counter(rebuilt):
 @pytest.mark.parametrize("k", [1, 2, 4])
 def test_the_matrix_holds_the_counts(k):
     chain, left = changed_chain(babble(300))
-    counts, words, states = exploring.matrix(chain.view(), k)
+    counts, words, states = analysis.matrix(chain.view(), k)
     cells = {
         (*(words[w] for w in states[row]), words[column]): n for (row, column), n in counts.todok().items()
     }
@@ -57,13 +57,13 @@ def test_the_matrix_holds_the_counts(k):
 
 
 def test_five_words_give_four_ones():
-    counts = exploring.matrix(lines(["This sentence has five words"]).view(), 1).counts
+    counts = analysis.matrix(lines(["This sentence has five words"]).view(), 1).counts
     assert counts.shape == (5, 5)
     assert counts.data.tolist() == [1, 1, 1, 1]
 
 
 def test_the_graph_weighs_edges_by_probability():
-    centre, edges = exploring.graph(lines(["a b c", "a b d", "a b d", "x b"]).view(), "B", NO_BANS)
+    centre, edges = analysis.graph(lines(["a b c", "a b d", "a b d", "x b"]).view(), "B", NO_BANS)
     assert centre == "b"
     assert {
         ("a", "b", 1.0),

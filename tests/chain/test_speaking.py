@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import chisquare
 
 from engine.chain.bans import bans_of
-from engine.chain.speaking import Speaker
+from engine.chain.generator import Generator
 from engine.errors import UnknownWordError, UserError
 from engine.options import Request
 from tests.chain.test_index import changed_chain
@@ -18,7 +18,7 @@ def chronicle():
 
 
 def texts(chain, request, count=50, **options):
-    speaker = Speaker(1)
+    speaker = Generator(1)
     return [speaker.say(chain.view(), request, **options).text for _ in range(count)]
 
 
@@ -48,9 +48,9 @@ def test_copies_sample_the_order_k_distribution(k):
 
 def test_one_sentence_comes_back_and_is_marked_unless_copies_are_allowed():
     view, text = lines(["This sentence has five words"]).view(), "This sentence has five words"
-    assert Speaker().say(view, Request(k=1, copies=True)) == (text, None, False)
-    assert Speaker().say(view, Request(k=3)) == (text, None, True)
-    assert Speaker().say(view, Request()) == (text, None, True)
+    assert Generator().say(view, Request(k=1, copies=True)) == (text, None, False)
+    assert Generator().say(view, Request(k=3)) == (text, None, True)
+    assert Generator().say(view, Request()) == (text, None, True)
 
 
 @pytest.mark.parametrize("request_", [Request(), Request(k=2), Request(k=8), Request("queen", about=True)])
@@ -62,7 +62,7 @@ def test_output_is_new(chronicle, request_):
 
 def test_a_k_that_can_only_quote_is_lowered():
     view = lines(["a b c d x e f g h", "i j k l x m n o p"]).view()
-    utterance = Speaker(1).say(view, Request(k=5))
+    utterance = Generator(1).say(view, Request(k=5))
     assert utterance.text in ("a b c d x m n o p", "i j k l x e f g h")
     assert utterance[1:] == (1, False)
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from engine.chain.rendering import as_text
-from engine.chain.speaking import Speaker
+from engine.chain.generator import Generator
+from engine.chain.render import as_text
 from engine.options import Request
 from engine.text.strings import Strings
 from engine.text.tokens import split_text, text_of
@@ -78,7 +78,7 @@ def test_any_token_sequence_comes_out_balanced():
 def test_any_text_trains_and_speaks_one_line(texts):
     view = lines([*texts, "some words"]).view()
     for request in (Request(), Request(k=1, alpha=0.3), Request(greedy=True)):
-        assert "\n" not in Speaker(1).say(view, request).text
+        assert "\n" not in Generator(1).say(view, request).text
 
 
 def test_strings_number_as_a_dict_does():

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from engine.library.voice import Voice
 from engine.readers import read_stream
-from engine.store.events import Heard
+from engine.store.events import MessageEvent
 
 CHANNEL, GUILD = 500, 9
 
 
 def heard(number, text, author=1, chain=CHANNEL, age=10, **more):
-    return Heard(
+    return MessageEvent(
         chain, GUILD, more.pop("channel", chain), number, author, int(time.time()) - age, text, **more
     )
 

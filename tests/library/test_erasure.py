@@ -7,10 +7,10 @@ import pytest
 
 from engine.errors import NoChainError, NoVectorsError, UnknownWordError, UserError
 from engine.library.library import open_library
-from engine.library.upkeep import retrain_vectors, scrub
+from engine.library.maintenance import retrain_vectors, scrub
 from engine.library.voice import Voice
 from engine.options import Request
-from engine.store.events import Deleted
+from engine.store.events import DeleteEvent
 from engine.vectors.recipe import Recipe
 from tests.corpora import topical
 from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
@@ -44,7 +44,7 @@ async def test_erased_text_leaves_every_byte(tmp_path):
                 left = {number: own for number, own in left.items() if own != author}
             else:
                 gone = rng.sample(sorted(left), len(left) // 2)
-                await hear(library, *(Deleted(CHANNEL, number) for number in gone))
+                await hear(library, *(DeleteEvent(CHANNEL, number) for number in gone))
                 left = {number: left[number] for number in left.keys() - gone}
                 await scrub(library)
             if turn == 4:
@@ -58,13 +58,13 @@ async def test_a_snapshot_built_before_an_opt_out_is_not_stored_after_it(tmp_pat
     url = f"sqlite:///{tmp_path}/a.db"
     async with open_library(url) as bot, open_library(url) as other:
         await hear(bot, heard(1, "zqsecret", 1), heard(2, "plain", 2))
-        save = bot.shelf._save
+        save = bot.cache._save
 
         async def save_late(*arguments):
             await other.forget.opt_out(1)
             await save(*arguments)
 
-        monkeypatch.setattr(bot.shelf, "_save", save_late)
+        monkeypatch.setattr(bot.cache, "_save", save_late)
         await bot.prepare(CHANNEL)
         assert b"zqsecret" not in stored_bytes(tmp_path)
         assert await known(bot) == {"plain"}
@@ -86,7 +86,7 @@ async def test_an_opt_out_holds_in_every_process_chain_and_later_training(librar
 
 async def test_a_stale_page_of_history_brings_nothing_back(library):
     await library.learner.begin_history(CHANNEL, GUILD)
-    await hear(library, Deleted(CHANNEL, 1), heard(2, "edited", revision=5), heard(3, "", revision=5))
+    await hear(library, DeleteEvent(CHANNEL, 1), heard(2, "edited", revision=5), heard(3, "", revision=5))
     await hear(library, heard(1, "deleted"), heard(2, "original"), heard(3, "emptied"), heard(4, "kept"))
     assert await known(library) == {"edited", "kept"}
 
@@ -146,7 +146,7 @@ async def test_sources_never_show_what_was_erased(library):
         ("the quick fox ran", 1),
         ("fox ran away", 2),
     ]
-    await hear(library, Deleted(CHANNEL, 1))
+    await hear(library, DeleteEvent(CHANNEL, 1))
     assert [origin.message for _, origin in await voice.sources("the quick fox ran away")] == [2]
 
 
@@ -161,7 +161,7 @@ async def test_erasure_reaches_the_vectors(tmp_path):
             return {word for word, _ in await voice.similar("Cat", 50)}
 
         assert {"zqlynx", "zqwolf", "fox"} <= await neighbours()
-        library.learner.submit(Deleted(CHANNEL, 1))
+        library.learner.submit(DeleteEvent(CHANNEL, 1))
         assert not {"zqlynx", "dog"} & await neighbours()
         with pytest.raises(UnknownWordError):
             await voice.similar("zqlynx")

@@ -10,18 +10,18 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from engine.chain import exploring
+from engine.chain import analysis
 from engine.chain.bans import NO_BANS
 from engine.chain.chain import Chain
+from engine.chain.generator import Generator
 from engine.chain.model import Estimate, Model
-from engine.chain.speaking import Speaker
 from engine.errors import NoChainError
 from engine.library.library import open_library
-from engine.library.upkeep import rebuild_indexes, scrub
+from engine.library.maintenance import rebuild_indexes, scrub
 from engine.library.voice import Voice
 from engine.messages import Message
 from engine.options import Request
-from engine.store.events import Deleted
+from engine.store.events import DeleteEvent
 from tests.library.helpers import CHANNEL, heard
 
 WORDS = ["ash", "Ash", "asp", "birch", "cedar", "elm!"]
@@ -35,10 +35,10 @@ def behaviour(chain):
         view.completions("a"),
         view.near("asj"),
         view.sentences,
-        exploring.shape(view, 2),
+        analysis.shape(view, 2),
         chain.rows.present,
     ]
-    seen.append(Speaker(1).say(view, Request(greedy=True)))
+    seen.append(Generator(1).say(view, Request(greedy=True)))
     for author in range(6):
         own = chain.view(author)
         tokens = {own.vocabulary.strings[t]: t for t in range(len(own.vocabulary)) if own.count([t])}
@@ -88,7 +88,7 @@ class Channel(RuleBasedStateMachine):
     @rule(numbers=st.lists(IDS, min_size=1, max_size=6))
     def delete(self, numbers):
         for number in numbers:
-            self.run(self.submit(Deleted(CHANNEL, number)))
+            self.run(self.submit(DeleteEvent(CHANNEL, number)))
             self.deleted.add(number)
             self.left.pop(number, None)
 
@@ -118,7 +118,7 @@ class Channel(RuleBasedStateMachine):
     @invariant()
     def as_if_built_from_scratch(self):
         async def observe():
-            async with self.library.shelf.open(CHANNEL) as loaded:
+            async with self.library.cache.open(CHANNEL) as loaded:
                 return behaviour(loaded.chain)
 
         if self.left:

@@ -8,16 +8,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, text, update
 
-from engine.chain.building import Builder
+from engine.chain.builder import Builder
 from engine.errors import NoChainError, StoreError, UserError
 from engine.library.library import open_library
 from engine.library.voice import Voice
 from engine.limits import Limits
 from engine.options import Request
 from engine.readers import read_path
-from engine.store import blobs, copying, engines, tables
-from engine.store.events import Deleted
-from engine.store.opening import open_database
+from engine.store import backup, blobs, engines, tables
+from engine.store.events import DeleteEvent
+from engine.store.migrate import open_database
 from engine.vectors.recipe import Recipe
 from tests.corpora import babble, topical
 from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
@@ -90,8 +90,8 @@ async def test_chains_leave_memory_past_the_budget_and_come_back(database_url):
     async with open_library(database_url, memory_mb=1) as library:
         for key in range(1, 9):
             await train(library, key, "\n".join([*babble(3000), f"own{key}"]))
-        assert library.shelf.nbytes <= 1 << 20
-        assert 1 not in library.shelf.loaded()
+        assert library.cache.nbytes <= 1 << 20
+        assert 1 not in library.cache.loaded()
         assert await Voice(library, [1]).complete("own") == ["own1"]
 
 
@@ -119,10 +119,10 @@ async def test_a_snapshot_of_the_first_release_is_used_and_scrubbed(library, tmp
         header = json.loads((await transaction.first(select(tables.blobs.c.data).where(first)))[0])
         header = {name: header[name] for name in ("format", "stamp", "arrays", "xxh3")}
         await transaction.run(update(tables.blobs).where(first).values(data=json.dumps(header).encode()))
-    await library.shelf.drop(CHANNEL)
+    await library.cache.drop(CHANNEL)
     monkeypatch.delattr(Builder, "add")
     assert await known(library) == {"zqgone", "kept"}
-    await hear(library, Deleted(CHANNEL, 1))
+    await hear(library, DeleteEvent(CHANNEL, 1))
     await library.forget.scrub()
     assert not await library.database.rows(select(tables.blobs))
     assert b"zqgone" not in stored_bytes(tmp_path)
@@ -183,7 +183,7 @@ async def test_encryption_in_place(database_url, tmp_path):
         with pytest.raises(StoreError, match="markov encrypt"):
             await open_database(database_url, KEY)
         database = await open_database(database_url, KEY, plain_too=True)
-        assert await copying.encrypt(database)
+        assert await backup.encrypt(database)
         await database.close()
         with pytest.raises(StoreError, match="is encrypted"):
             await train(running, "book", "zqplain")
@@ -203,28 +203,28 @@ async def test_a_backup_moves_everything_between_databases(database_url, tmp_pat
     first, second = tmp_path / "first.backup", tmp_path / "second?.backup"
     async with open_library(f"sqlite:///{tmp_path}/origin.db", key) as origin:
         await fill(origin)
-        await copying.back_up(origin.database, first)
+        await backup.back_up(origin.database, first)
         with pytest.raises(UserError, match="exists"):
-            await copying.back_up(origin.database, first)
+            await backup.back_up(origin.database, first)
     async with open_library(database_url, key) as moved:
-        await copying.restore(moved.database, first, replace=False)
+        await backup.restore(moved.database, first, replace=False)
         await assert_whole(moved)
-        await copying.back_up(moved.database, second)
+        await backup.back_up(moved.database, second)
     assert (b"zqprivate" in second.read_bytes()) == (key is None)
     async with open_library(f"sqlite:///{tmp_path}/last.db", key) as last:
-        await copying.restore(last.database, second, replace=False)
+        await backup.restore(last.database, second, replace=False)
         await assert_whole(last)
 
 
 async def test_restoring_asks_first_keeps_opt_outs_and_reaches_a_running_bot(library, tmp_path):
     await hear(library, heard(1, "kept", 1), heard(2, "private", 2))
-    await copying.back_up(library.database, tmp_path / "b")
+    await backup.back_up(library.database, tmp_path / "b")
     await hear(library, heard(3, "later", 1), heard(4, "elsewhere", chain=501))
     await library.forget.opt_out(2)
     assert await known(library) == {"kept", "later"}
     with pytest.raises(UserError, match="--replace"):
-        await copying.restore(library.database, tmp_path / "b", replace=False)
-    await copying.restore(library.database, tmp_path / "b", replace=True)
+        await backup.restore(library.database, tmp_path / "b", replace=False)
+    await backup.restore(library.database, tmp_path / "b", replace=True)
     await hear(library, heard(5, "new", 1), heard(6, "again", 2))
     assert await known(library) == {"kept", "new"}
     with pytest.raises(NoChainError):

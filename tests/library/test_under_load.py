@@ -9,16 +9,16 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from engine.chain.building import Builder
+from engine.chain.builder import Builder
 from engine.chain.view import View
 from engine.errors import UserError
-from engine.library import demand, turns
+from engine.library import limiter, usage
 from engine.library.library import open_library
-from engine.library.upkeep import rebuild_indexes, scrub
+from engine.library.maintenance import rebuild_indexes, scrub
 from engine.library.voice import Voice
 from engine.limits import Limits
 from engine.store import chains, tables
-from engine.store.events import Deleted
+from engine.store.events import DeleteEvent
 from tests.corpora import babble
 from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
 
@@ -35,7 +35,7 @@ async def test_a_message_is_applied_once_however_often_it_is_seen_before_it_is_s
         assert await known(library) == {"first", "second"}
     await library.learner.flush()
     assert await known(library) == {"first", "second"}
-    assert library.shelf.loaded()[CHANNEL].chain.rows.count == 2
+    assert library.cache.loaded()[CHANNEL].chain.rows.count == 2
 
 
 async def test_a_message_that_was_shown_but_never_stored_is_taken_back(library, database_url):
@@ -57,24 +57,24 @@ async def test_a_busy_chain_outlasts_passing_ones_until_its_use_fades(database_u
         await stock(library, range(1, 9))
         for key in [1] * 5 + [*range(2, 9)]:
             await known(library, key)
-        assert 1 in library.shelf.loaded()
-        assert 2 not in library.shelf.loaded()
-        later = demand.monotonic() + 600
-        monkeypatch.setattr(demand, "monotonic", lambda: later)
+        assert 1 in library.cache.loaded()
+        assert 2 not in library.cache.loaded()
+        later = usage.monotonic() + 600
+        monkeypatch.setattr(usage, "monotonic", lambda: later)
         for key in range(2, 9):
             await known(library, key)
-        assert 1 not in library.shelf.loaded()
+        assert 1 not in library.cache.loaded()
 
 
 async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_url):
     async with open_library(database_url, memory_mb=4) as library:
-        shelf = library.shelf
+        cache = library.cache
         await stock(library, range(1, 16))
-        assert shelf.nbytes > 3.5 * 2**20
-        shelf.fit_into(shelf.nbytes + 2**19)
-        assert 3 * 2**20 < shelf.nbytes <= 3.5 * 2**20
-        shelf.fit_into(2**30)
-        assert 2.5 * 2**20 < shelf.nbytes <= 3 * 2**20
+        assert cache.nbytes > 3.5 * 2**20
+        cache.fit_into(cache.nbytes + 2**19)
+        assert 3 * 2**20 < cache.nbytes <= 3.5 * 2**20
+        cache.fit_into(2**30)
+        assert 2.5 * 2**20 < cache.nbytes <= 3 * 2**20
 
 
 async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
@@ -85,7 +85,7 @@ async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
     async def behind_after(returns):
         for _ in range(returns):
             await known(library)
-            await library.shelf.drop(CHANNEL)
+            await library.cache.drop(CHANNEL)
         await rebuild_indexes(library)
         state = await chains.state_of(library.database, CHANNEL)
         return state.snapshot < state.version
@@ -98,12 +98,12 @@ async def test_only_a_message_that_is_in_the_snapshot_costs_it(library, tmp_path
     await hear(library, heard(10, "zqold"), heard(11, "kept"))
     await library.prepare(CHANNEL)
     await hear(library, heard(12, "zqnew"))
-    await hear(library, Deleted(CHANNEL, 12))
+    await hear(library, DeleteEvent(CHANNEL, 12))
     await scrub(library)
     assert (await chains.state_of(library.database, CHANNEL)).snapshot
     assert b"zqnew" not in stored_bytes(tmp_path)
     await hear(library, heard(13, "zqlater"))
-    await hear(library, Deleted(CHANNEL, 13), heard(10, "edited", revision=1))
+    await hear(library, DeleteEvent(CHANNEL, 13), heard(10, "edited", revision=1))
     await scrub(library)
     assert not (await chains.state_of(library.database, CHANNEL)).snapshot
     assert b"zq" not in stored_bytes(tmp_path)
@@ -114,7 +114,7 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
     await known(library)
     await hear(library, heard(2, "second"))
     await known(library)
-    await library.shelf.save_builds()
+    await library.cache.save_builds()
     monkeypatch.delattr(Builder, "add")
     async with open_library(database_url) as restarted:
         assert await known(restarted) == {"first", "second"}
@@ -123,10 +123,10 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
 async def test_an_index_that_is_not_stored_yet_counts_against_the_budget(library):
     await hear(library, *(heard(number, text) for number, text in enumerate(babble(6000, words=900), 1)))
     await known(library)
-    unsaved, before = library.shelf.loaded()[CHANNEL].unsaved, library.shelf.nbytes
-    await library.shelf.save_builds()
+    unsaved, before = library.cache.loaded()[CHANNEL].unsaved, library.cache.nbytes
+    await library.cache.save_builds()
     copied = hasattr(mmap, "MAP_POPULATE")
-    assert before - library.shelf.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
+    assert before - library.cache.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
 
 
 async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
@@ -136,7 +136,7 @@ async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
         assert "refused" in await known(library)
         await library.learner.flush()
         await rebuild_indexes(library)
-        assert library.shelf.loaded()[CHANNEL].chain.vocabulary.strings.find("refused") == -1
+        assert library.cache.loaded()[CHANNEL].chain.vocabulary.strings.find("refused") == -1
 
 
 async def test_a_servers_builds_do_not_queue_ahead_of_anothers(library):
@@ -199,8 +199,8 @@ async def test_a_server_gets_one_thread(library, monkeypatch):
 
 @pytest.mark.parametrize(("waiting", "rests"), [(1, False), (10, True)])
 async def test_a_server_with_many_requests_rests_after_a_long_job(monkeypatch, waiting, rests):
-    monkeypatch.setattr(turns, "thread_time", itertools.count().__next__)
-    queue = turns.Turns()
+    monkeypatch.setattr(limiter, "thread_time", itertools.count().__next__)
+    queue = limiter.RequestLimiter()
     with ExitStack() as stack:
         for _ in range(waiting):
             stack.enter_context(queue.admitted(1))
@@ -222,11 +222,11 @@ async def test_servers_take_turns_at_a_shared_chain(library, monkeypatch):
 async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(library, monkeypatch):
     await stock(library, [1, 2])
     gate = Gate(monkeypatch)
-    waiting = [ask(library, 1, 1, "slow") for _ in range(turns.MOST_OF_ONE)]
+    waiting = [ask(library, 1, 1, "slow") for _ in range(limiter.MOST_OF_ONE)]
     with pytest.raises(UserError, match="Too many requests"):
         await ask(library, 2, 1, "quick")
     assert await ask(library, 2, 2, "quick") == ["quick"]
-    waiting += [ask(library, 1, 10 + place, "slow") for place in range(turns.MOST_WAITING - len(waiting))]
+    waiting += [ask(library, 1, 10 + place, "slow") for place in range(limiter.MOST_WAITING - len(waiting))]
     with pytest.raises(UserError, match="Too many requests"):
         await ask(library, 2, 10, "quick")
     assert await ask(library, 2, 2, "quick") == ["quick"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.plots.drawing import draw_graph, draw_map
+from engine.plots.pictures import draw_graph, draw_map
 
 ODD_LABELS = ["$x$", r"$\frac$", "ёж", "黛玉", "🦀", "\x00", "a\nb", "\ud800", "w" * 500, "(end)"]
 
@@ -57,7 +57,7 @@ async def test_children_take_turns_and_cancelling_kills_them(monkeypatch):
 
 def test_the_caller_never_loads_matplotlib():
     code = (
-        "import asyncio, sys; from engine.plots.drawing import draw_graph;"
+        "import asyncio, sys; from engine.plots.pictures import draw_graph;"
         "asyncio.run(draw_graph('a', [])); sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,8 +5,8 @@ import pytest
 from matplotlib import font_manager
 
 from engine.plots.canvas import Canvas
+from engine.plots.fonts import Fonts, shorten
 from engine.plots.graph import arrange, graph_picture, percent
-from engine.plots.lettering import Lettering, shorten
 from engine.plots.tsne import embed, neighbour_chances
 from engine.plots.word_map import map_picture
 
@@ -102,7 +102,7 @@ def test_without_system_fonts_nothing_is_an_empty_box(monkeypatch, tmp_path):
     (tmp_path / "damaged.ttf").write_text("not a font")
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(tmp_path / "damaged.ttf")])
     words = ["ёж", "$x$", "🦀", "黛"]
-    assert list(map(Lettering(words).spell, words)) == ["ёж", "$x$", ":crab:", "\ufffd"]
+    assert list(map(Fonts(words).spell, words)) == ["ёж", "$x$", ":crab:", "\ufffd"]
 
 
 @pytest.mark.filterwarnings("error")  # matplotlib warns of each glyph that it lacks

@@ -3,7 +3,7 @@ import pytest
 
 from engine.vectors.kernels import learn_windows, thin
 from engine.vectors.simd import TILE_INPUTS, TILE_OUTPUTS, learn
-from engine.vectors.training import aligned_zeros
+from engine.vectors.word2vec import aligned_zeros
 
 
 def weights(rows, dimensions, seed, scale=0.3):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from engine.errors import CancelledError, UserError
-from engine.vectors import training
+from engine.vectors import word2vec
 from engine.vectors.plan import make_plan
 from engine.vectors.recipe import MODES, RANGES, Recipe
-from engine.vectors.training import train
 from engine.vectors.vocabulary import choose_vocabulary
+from engine.vectors.word2vec import train
 
 TOPICS = [f"{topic}{number}" for topic in "abcd" for number in range(10)]
 LABELS = ["", "", *TOPICS, "a0", "unused", "rare"]
@@ -109,7 +109,7 @@ def test_stopping_ends_the_run_and_its_threads(tokens):
 
 
 def test_a_failure_in_a_worker_reaches_the_caller(tokens, monkeypatch):
-    monkeypatch.setattr(training, "thin", lambda *_: 1 / 0)
+    monkeypatch.setattr(word2vec, "thin", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         train(tokens, LABELS, Recipe())
 

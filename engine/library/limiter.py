@@ -18,7 +18,7 @@ _REST = 3  # times as long as the job took, up to a second
 Result = TypeVar("Result")
 
 
-class Turns:
+class RequestLimiter:
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
         self._waiting: Counter[int] = Counter()

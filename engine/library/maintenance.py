@@ -32,16 +32,16 @@ async def scrub(library: Library) -> None:
 async def rebuild_indexes(library: Library) -> None:
     """Call about once a minute: rebuilds those that have fallen behind."""
     snapshots = dict(map(tuple, await library.database.rows(select(chains.c.id, chains.c.snapshot))))
-    shelf = library.shelf
-    due = [key for key, loaded in shelf.loaded().items() if _needs_rebuild(loaded, snapshots)]
+    cache = library.cache
+    due = [key for key, loaded in cache.loaded().items() if _needs_rebuild(loaded, snapshots)]
     # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
-    due += [key for key, arrears in shelf.arrears.items() if arrears >= 1]
+    due += [key for key, replay_cost in cache.replay_cost.items() if replay_cost >= 1]
     for key in dict.fromkeys(due):
-        with shelf.room_to_rebuild(key) as nbytes:
+        with cache.room_to_rebuild(key) as nbytes:
             try:
-                await shelf.rebuild(key)
+                await cache.rebuild(key)
             except NoChainError:
-                shelf.arrears.pop(key, None)
+                cache.replay_cost.pop(key, None)
             # Or hundreds of rebuilds would crowd out replies. Meanwhile the freed memory leaves the process.
             await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * max(1, nbytes >> 20)))
 

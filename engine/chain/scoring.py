@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.chain.index import Index, count, draw, find
-from engine.chain.rendering import count_repairs
+from engine.chain.render import count_repairs
 from engine.chain.sentences import ROOM, ends_in_mark
 from engine.jit import kernel
 from engine.text.tokens import LOWER, UPPER, WORD

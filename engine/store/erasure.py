@@ -18,7 +18,7 @@ from sqlalchemy import (
 from engine.store.blobs import INDEX, VECTORS, newest_keys
 from engine.store.chains import MESSAGE_KEY
 from engine.store.database import Transaction
-from engine.store.reading import Reader
+from engine.store.queries import Reader
 from engine.store.tables import blobs, chains, erasures, messages, sources
 
 _OLDEST_ERASED = (

@@ -9,16 +9,16 @@ from typing import Any
 
 from sqlalchemy import update
 
-from engine.chain.building import Arrays
+from engine.chain.builder import Arrays
 from engine.chain.chain import Chain
 from engine.errors import NoChainError
 from engine.keys import SAMPLE, ChainKey
-from engine.library import following
-from engine.library.demand import Demand
-from engine.library.following import INLINE
-from engine.library.learning import Learner
+from engine.library import loader
+from engine.library.learner import Learner
+from engine.library.limiter import RequestLimiter
 from engine.library.loaded import Loaded
-from engine.library.turns import Turns
+from engine.library.loader import INLINE
+from engine.library.usage import Usage
 from engine.messages import Kind, Message
 from engine.store import blobs, chains, events, tables
 from engine.store.database import Database
@@ -32,20 +32,20 @@ class _Slot:
     nbytes: int = 0
 
 
-class Shelf:
+class ChainCache:
     def __init__(self, database: Database, learner: Learner, budget: int) -> None:
         self._database = database
         self._learner = learner
         self._granted = budget
         self._crowding = self._rebuilding = 0  # bytes of it that are in other use
         self._slots: dict[ChainKey, _Slot] = {}
-        self._demand = Demand()
+        self._usage = Usage()
         # Few at a time, as each needs much memory; and small ones never behind large ones.
         self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
-        self._turns = Turns()
+        self._limiter = RequestLimiter()
         self._giant = self._latest = _Slot()
         self.nbytes = 0
-        self.arrears: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
+        self.replay_cost: dict[ChainKey, float] = {}  # what loads have spent on replaying, in rebuilds
 
     @property
     def _budget(self) -> int:
@@ -118,7 +118,7 @@ class Shelf:
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:
         loaded = self._slots[key].loaded
-        return bool(loaded and loaded.unsaved), self._demand.of(key)
+        return bool(loaded and loaded.unsaved), self._usage.of(key)
 
     async def drop(self, key: ChainKey) -> None:
         async with self._holding(key) as slot:
@@ -137,7 +137,7 @@ class Shelf:
         Unless `settled`, what is heard but not yet stored is laid over it, so no reply waits for a write.
         """
         if not settled:
-            self._demand.note(key)
+            self._usage.note(key)
         elif self._learner.waiting(key):
             await self._learner.flush()
         async with self._holding(key) as slot:
@@ -148,22 +148,22 @@ class Shelf:
             waiting = [] if settled else self._learner.waiting(key)
             state = await chains.state_of(self._database, key)
             first = not (state and state.size) and any(
-                isinstance(each, events.Heard) and not each.only_known for each in waiting
+                isinstance(each, events.MessageEvent) and not each.only_known for each in waiting
             )
             if first or len(waiting) > 20 * INLINE:
                 await self._learner.flush()
                 waiting, state = [], await chains.state_of(self._database, key)
             plan = events.Plan()
             if waiting and state:
-                async with self._database.glancing(len(waiting) < INLINE) as reader:
+                async with self._database.fast_read(len(waiting) < INLINE) as reader:
                     plan = await events.plan(reader, waiting, {key: state})
                 # Read last: what the plan found already stored must be in the chain.
                 state = await chains.state_of(self._database, key)
             loaded, slot.loaded = slot.loaded, None
             if state is None or not state.size:
                 raise NoChainError("There is no text to speak from yet.")
-            if loaded and following.can_follow(loaded, state):
-                await following.replay(self._database, loaded, loaded.state.version, state)
+            if loaded and loader.can_follow(loaded, state):
+                await loader.replay(self._database, loaded, loaded.state.version, state)
             else:
                 loaded = None  # frees it first
                 loaded = await self._load(key, state)
@@ -174,13 +174,13 @@ class Shelf:
                 yield loaded
 
     async def _load(self, key: ChainKey, state: Any) -> Loaded:
-        if loaded := await following.restore(self._database, state):
+        if loaded := await loader.restore(self._database, state):
             share = loaded.chain.drift / (5000 + loaded.chain.size / 12)
         else:
-            small = following.is_small(state)
-            async with self._turns.at(small, state.guild_id or 0), self._builders[small]:
-                loaded, share = await following.build(self._database, state), 1
-        self.arrears[key] = self.arrears.get(key, 0) + share
+            small = loader.is_small(state)
+            async with self._limiter.at(small, state.guild_id or 0), self._builders[small]:
+                loaded, share = await loader.build(self._database, state), 1
+        self.replay_cost[key] = self.replay_cost.get(key, 0) + share
         return loaded
 
     async def save_builds(self) -> None:
@@ -191,7 +191,7 @@ class Shelf:
                     continue
                 state, version, slot.loaded.unsaved = slot.loaded.state, slot.loaded.built_version, None
             await self._save(state, version, arrays)
-            self.arrears.pop(key, None)
+            self.replay_cost.pop(key, None)
 
     async def rebuild(self, key: ChainKey) -> None:
         """Folds a chain's changes into its index, and stores that. The chain stays in use meanwhile."""
@@ -200,7 +200,7 @@ class Shelf:
             current = old.built_version == state.version and not old.chain.drift
             job = None if current and (arrays or state.snapshot == state.version) else old.chain.rebuilder()
             old.unsaved = None
-            self.arrears.pop(key, None)
+            self.replay_cost.pop(key, None)
         if job:
             arrays = await asyncio.to_thread(job)
             async with self._holding(key) as slot:

@@ -8,21 +8,21 @@ from sqlalchemy import delete, select
 
 from engine.errors import UserError
 from engine.keys import ChainKey, key_of, stored_name
-from engine.library.learning import Learner
-from engine.library.shelf import Shelf
+from engine.library.cache import ChainCache
+from engine.library.learner import Learner
 from engine.library.vectors import prune_vectors
-from engine.store import chains, erasing, exclusions, tables
+from engine.store import chains, erasure, exclusions, tables
 from engine.store.database import Database, Transaction
 from engine.store.tables import messages
 
 
-class Forgetting:
+class Eraser:
     """The methods that erase return how many messages they did."""
 
-    def __init__(self, database: Database, learner: Learner, shelf: Shelf) -> None:
+    def __init__(self, database: Database, learner: Learner, cache: ChainCache) -> None:
         self._database = database
         self._learner = learner
-        self._shelf = shelf
+        self._cache = cache
 
     @asynccontextmanager
     async def _erasing(self) -> AsyncIterator[Transaction]:
@@ -35,13 +35,13 @@ class Forgetting:
     async def scrub(self) -> None:
         """Takes deleted and edited messages out of snapshots, vectors and the log."""
         async with self._database.reading() as reader:
-            states = await erasing.unscrubbed(reader)
+            states = await erasure.unscrubbed(reader)
         for state in states:
             if state.vectors:
-                await prune_vectors(self._database, self._shelf, key_of(state.name))
+                await prune_vectors(self._database, self._cache, key_of(state.name))
         if states:
             async with self._database.writing() as transaction:
-                await erasing.drop_stale_snapshots(transaction, {state.id: state.erased for state in states})
+                await erasure.drop_stale_snapshots(transaction, {state.id: state.erased for state in states})
         await self._database.flush_log()
 
     async def messages(
@@ -54,31 +54,31 @@ class Forgetting:
             since = max(1, int(time.time()) - seconds) if seconds else 0
             if file is not None:
                 which &= messages.c.source_id.in_(await _sources(transaction, chain.id if chain else 0, file))
-                await erasing.drop_empty_sources(transaction, [chain.id if chain else 0])
+                await erasure.drop_empty_sources(transaction, [chain.id if chain else 0])
             elif author or since:
                 await exclusions.exclude(transaction, key, author, since)
             else:
                 raise ValueError("nothing to forget was named")
             if author:
                 which &= messages.c.author_id == author
-            return await erasing.forget(transaction, which & (messages.c.sent >= since) if since else which)
+            return await erasure.forget(transaction, which & (messages.c.sent >= since) if since else which)
 
     async def thread(self, key: int, thread: int) -> int:
         async with self._erasing() as transaction:
             chain = (
                 select(tables.chains.c.id).where(tables.chains.c.name == stored_name(key)).scalar_subquery()
             )
-            return await erasing.forget(
+            return await erasure.forget(
                 transaction, (messages.c.chain_id == chain) & (messages.c.channel_id == thread)
             )
 
     async def everything(self, key: ChainKey) -> int:
         async with self._erasing() as transaction:
-            count = await erasing.drop_chains(transaction, tables.chains.c.name == stored_name(key))
+            count = await erasure.drop_chains(transaction, tables.chains.c.name == stored_name(key))
             await exclusions.clear(transaction, key)
             if isinstance(key, int):
                 await exclusions.exclude(transaction, key, None, 0)
-        await self._shelf.drop(key)
+        await self._cache.drop(key)
         return count
 
     async def channel(self, channel: int) -> int:
@@ -101,13 +101,13 @@ class Forgetting:
             await transaction.run(delete(tables.exclusions).where(tables.exclusions.c.chain.in_(names)))
             for table in (tables.channels, tables.jobs, tables.departures):
                 await transaction.run(delete(table).where(table.c.guild_id == guild))
-            return await erasing.drop_chains(transaction, own)
+            return await erasure.drop_chains(transaction, own)
 
     async def opt_out(self, author: int) -> int:
         """In every chain, and for all later learning and training."""
         async with self._erasing() as transaction:
             await exclusions.opt_out(transaction, author)
-            return await erasing.forget(transaction, messages.c.author_id == author)
+            return await erasure.forget(transaction, messages.c.author_id == author)
 
     async def opt_in(self, author: int) -> bool:
         """Lets what they write from now on be learned. Returns whether they had opted out."""

@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.chain.bans import Bans
 from engine.chain.index import draw, find
+from engine.chain.kneser_ney import shared_length
 from engine.chain.orders import live_order
-from engine.chain.prefetching import fetch_ahead
-from engine.chain.rendering import as_text
-from engine.chain.smoothing import shared_length
+from engine.chain.prefetch import fetch_ahead
+from engine.chain.render import as_text
 from engine.chain.view import View, commonest
 from engine.errors import UserError
 from engine.jit import kernel

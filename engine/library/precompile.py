@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from engine.chain import exploring
-from engine.chain.building import Batch
+from engine.chain import analysis
+from engine.chain.builder import Batch
 from engine.chain.chain import Chain
+from engine.chain.generator import Generator
 from engine.chain.model import Estimate, Model
-from engine.chain.speaking import Speaker
 from engine.errors import UnknownWordError
 from engine.messages import Kind, Message
 from engine.options import Request
@@ -23,26 +23,26 @@ def exercise() -> None:
     chain.remove([1])
     chain.set_present(added, True)
     chain.remove([-1])
-    view, speaker = chain.view(), Speaker()
+    view, speaker = chain.view(), Generator()
     for request in (Request(), Request("raven", k=1), Request("queen", about=True, greedy=True)):
         speaker.say(view, request)
     speaker.say(chain.view(1), Request("the"))
     with suppress(UnknownWordError):
         speaker.say(view, Request("ravn"))
     Model(view, Estimate(chain)).score("the raven", 2)
-    exploring.shape(view, 1)
-    exploring.stretches(view, "the raven a")
+    analysis.shape(view, 1)
+    analysis.stretches(view, "the raven a")
     Chain(chain.rebuilder()())
 
 
 def _exercise_vectors() -> None:
-    from engine.vectors.training import train
+    from engine.vectors.word2vec import train
 
     tokens = np.arange(20_000, dtype=np.int32) % 100
     train(tokens, ["", *map(str, range(1, 100))], Recipe(epochs=1, threads=1))
 
 
-async def warm_up() -> None:
+async def precompile() -> None:
     """Compiles in a child process, which keeps the compiler's memory out of this one, then loads."""
     child = await asyncio.create_subprocess_exec(sys.executable, "-m", __name__)
     try:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.chain.index import Index, draw, find, random_below
-from engine.chain.judging import PLAINEST, SAID_BEFORE, blemishes, staleness, strangeness
+from engine.chain.scoring import PLAINEST, SAID_BEFORE, blemishes, staleness, strangeness
 from engine.chain.seams import NEVER, Draft, grow
 from engine.chain.sentences import ROOM, count_words, is_copy, reach, run_limit
 from engine.jit import kernel

@@ -11,7 +11,7 @@ from engine.reports import typicality_in_words
 from trainer.outputs import Output, Picture
 from trainer.session import Chain, Channel, Json, key_from, with_voice
 from trainer.terminal import note, result
-from trainer.training import Format, documents
+from trainer.train import Format, documents
 
 if TYPE_CHECKING:
     from engine.library.voice import Voice

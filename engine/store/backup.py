@@ -10,11 +10,11 @@ from typing import Any
 from sqlalchemy import URL, Table, bindparam, delete, insert, select, tuple_, update
 
 from engine.errors import StoreError, UserError
-from engine.store import erasing, tables
+from engine.store import erasure, tables
 from engine.store.cipher import Cipher, KeyedCipher
 from engine.store.database import Database, Transaction
-from engine.store.opening import open_database
-from engine.store.reading import Reader
+from engine.store.migrate import open_database
+from engine.store.queries import Reader
 from engine.store.tables import chains, exclusions, messages, meta, texts
 
 _DATA = [table for table in tables.metadata.tables.values() if table is not meta]
@@ -115,7 +115,7 @@ async def _reapply(target: Transaction, opt_outs: list[Any]) -> None:
     covered = select(exclusions).where(
         exclusions.c.chain.is_(None), exclusions.c.author_id == messages.c.author_id
     )
-    await erasing.forget(
+    await erasure.forget(
         target, covered.where(exclusions.c.until.is_(None) | (messages.c.sent <= exclusions.c.until)).exists()
     )
 

@@ -3,10 +3,10 @@
 import asyncio
 from typing import Any
 
-from engine.chain.building import Arrays, Batch, Builder
+from engine.chain.builder import Arrays, Batch, Builder
 
 
-class Indexing:
+class Indexer:
     def __init__(self) -> None:
         self._builder = Builder()
         self._adding: asyncio.Future[None] | None = None

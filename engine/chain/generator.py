@@ -10,11 +10,11 @@ import numpy as np
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.greedy import likeliest_path
 from engine.chain.index import random_below
-from engine.chain.rendering import OUT_BYTES, as_text
+from engine.chain.render import OUT_BYTES, as_text
 from engine.chain.sentences import ROOM, count_words
-from engine.chain.splicing import Brief, splice
+from engine.chain.splice import Brief, splice
 from engine.chain.view import Readings, View
-from engine.chain.walking import COPY, FAILED, SHORT, grade_of, walk
+from engine.chain.walk import COPY, FAILED, SHORT, grade_of, walk
 from engine.errors import UserError
 from engine.options import MAX_WORDS, Request
 from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, WORD
@@ -35,11 +35,11 @@ class Utterance(NamedTuple):
 
 
 def blank_memory() -> np.ndarray:
-    """Room for the marks of some 4,000 sentences and as many phrases, which a `Speaker` avoids repeating."""
+    """Room to mark some 4,000 sentences and as many phrases, which a `Generator` avoids repeating."""
     return np.zeros((2, 16384), np.uint8)
 
 
-class Speaker:
+class Generator:
     """Holds the random state and the scratch arrays. One thread may use it at a time."""
 
     def __init__(self, seed: int | None = None, memory: np.ndarray | None = None) -> None:

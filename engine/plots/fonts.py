@@ -56,7 +56,7 @@ def _choose_fonts(labels: Iterable[str]) -> tuple[list[str], set[str]]:
     return families, missing
 
 
-class Lettering:
+class Fonts:
     """Spells and measures a set of labels with this machine's fonts. Plain ASCII always works too."""
 
     def __init__(self, labels: Iterable[str]) -> None:

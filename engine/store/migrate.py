@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, inspect, select
 from engine.errors import StoreError
 from engine.store.cipher import Cipher, KeyedCipher
 from engine.store.database import Database
-from engine.store.reading import Reader
+from engine.store.queries import Reader
 from engine.store.tables import REVISION, meta
 
 

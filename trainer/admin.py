@@ -68,7 +68,7 @@ def optout(user: Annotated[int, typer.Argument(help="The user's Discord id.")]) 
 @app.command()
 def backup(file: Path) -> None:
     """Copy the whole database to a new file, even while the bot runs."""
-    from engine.store.copying import back_up
+    from engine.store.backup import back_up
 
     with_database(lambda database: back_up(database, file))
     note(f"Wrote {file}.")
@@ -80,9 +80,9 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a database that is in use.")] = False,
 ) -> None:
     """Load a backup into the database that DATABASE_URL names. Its opt-outs and the backup's are kept."""
-    from engine.store import copying
+    from engine.store import backup
 
-    with_database(lambda database: copying.restore(database, file, replace))
+    with_database(lambda database: backup.restore(database, file, replace))
     note(
         f"Restored {file}."
         + " A new database lacks later opt-outs: repeat them with `markov optout`." * (not replace)
@@ -92,9 +92,9 @@ def restore(
 @app.command()
 def encrypt() -> None:
     """Encrypt an existing database in place, with MARKOV_ENCRYPTION_KEY."""
-    from engine.store import copying
+    from engine.store import backup
 
-    changed = with_database(copying.encrypt, plain_too=True)
+    changed = with_database(backup.encrypt, plain_too=True)
     note(
         "The database is now encrypted. Keep the key safe."
         if changed

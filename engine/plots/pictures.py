@@ -14,7 +14,7 @@ import numpy as np
 _TIMEOUT_SECONDS = 120
 
 # One child at a time, so that a burst of requests cannot exhaust a small host's memory.
-_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+_limiter: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
 async def draw_map(words: list[str], matrix: np.ndarray, highlight: list[str]) -> bytes:
@@ -30,7 +30,7 @@ async def draw_graph(centre: str, edges: list[tuple[str, str, float]]) -> bytes:
 
 
 async def _draw(picture: str, **arguments: Any) -> bytes:
-    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+    async with _limiter.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
         return await _run_child(picture, json.dumps(arguments).encode())
 
 

@@ -52,7 +52,7 @@ class Reader(Source):
         return (await self.connection.execute(statement, parameters)).all()
 
 
-class SqliteGlance(Source):
+class SqliteFastReader(Source):
     """Runs constant queries for a few rows of a SQLite file, on the event loop.
 
     With a write-ahead log no reader waits for a writer, and a trip to a thread would take far longer.
@@ -69,7 +69,7 @@ class SqliteGlance(Source):
         return list(map(row._make, self._connection.execute(text, values)))
 
 
-class PostgresGlance(Source):
+class PostgresFastReader(Source):
     """Runs constant queries on the driver itself, in a fraction of the time that SQLAlchemy adds to each."""
 
     is_sqlite = False

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import spans
-from engine.chain.index import lookup_tables, set_buried, unburied
+from engine.chain.index import keep_live, lookup_tables, mark_dead
 from engine.chain.rows import COUNTED, INDEXED, PRESENT, choose_copies
 from engine.chain.suffixes import suffix_array
 from engine.jit import kernel
-from engine.text.encoding import Encoder
+from engine.text.encoder import Encoder
 from engine.text.vocabulary import Vocabulary, compacted
 
 Arrays = dict[str, np.ndarray]
@@ -92,8 +92,8 @@ def _indexed(
     order = suffix_array(tokens, len(words["flags"]))
     surplus = by_digest[~wanted]
     left_out = np.zeros(len(tokens) // 8 + 1, np.uint8)
-    set_buried(left_out, np.append(spans(starts[surplus], starts[surplus + 1]), starts[-1]), 1)
-    order = order[: unburied(order, left_out, True, order)]
+    mark_dead(left_out, np.append(spans(starts[surplus], starts[surplus + 1]), starts[-1]), 1)
+    order = order[: keep_live(order, left_out, True, order)]
     heads, pairs = lookup_tables(tokens, order, len(words["flags"]))
     return words | {
         "tokens": tokens,

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from typing import Any
 
-from engine.chain.building import Batch
+from engine.chain.builder import Batch
 from engine.chain.chain import Chain
-from engine.library.indexing import Indexing
+from engine.library.indexer import Indexer
 from engine.library.loaded import Loaded
 from engine.store import blobs, chains
 from engine.store.database import Database
@@ -45,10 +45,10 @@ async def restore(database: Database, state: Any) -> Loaded | None:
 
 async def build(database: Database, state: Any) -> Loaded:
     """From the messages alone."""
-    indexing = Indexing()
+    indexer = Indexer()
     async for columns in chains.added(database, state.id, 0, state.version):
-        await indexing.add(columns)
-    arrays = await indexing.finish()
+        await indexer.add(columns)
+    arrays = await indexer.finish()
     return Loaded(Chain(arrays), state, arrays, state.version)
 
 

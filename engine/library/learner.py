@@ -10,7 +10,7 @@ from engine.errors import StoreError
 from engine.limits import Limits
 from engine.store import chains, events
 from engine.store.database import Database
-from engine.store.events import Event, Heard
+from engine.store.events import Event, MessageEvent
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class Learner:
 
     def submit(self, event: Event) -> None:
         """Takes effect at once for every query, and reaches the store within moments."""
-        if len(self._queue) >= MAX_WAITING and isinstance(event, Heard) and not event.revision:
+        if len(self._queue) >= MAX_WAITING and isinstance(event, MessageEvent) and not event.revision:
             if not self._overflowing:
                 log.error(
                     "%d messages wait for the database; new ones are not learned until it is back.",
@@ -96,7 +96,7 @@ class Learner:
     async def begin_history(self, chain: int, guild: int) -> tuple[int, int]:
         """Call before reading history, so that deletions meanwhile are remembered.
 
-        Returns the id of the newest message that the chain has heard, or 0; and a tick for `Heard.asked`.
+        Returns the id of the chain's newest message, or 0; and a tick for `MessageEvent.asked`.
         """
         async with self._database.writing() as transaction:
             return (await chains.ensure(transaction, {chain: guild}))[chain].newest, transaction.clock

@@ -6,8 +6,8 @@ otherwise the number of distinct tokens that precede it.
 
 import numpy as np
 
-from engine.chain.index import Index, find, is_buried
-from engine.chain.prefetching import fetch_ahead
+from engine.chain.index import Index, find, is_dead
+from engine.chain.prefetch import fetch_ahead
 from engine.jit import compiled, kernel
 
 RAW, ADJUSTED = 0, 1
@@ -95,7 +95,7 @@ def _tally(
                 fetch_ahead(tokens, order, rank, 1)
                 at = order[rank]
                 rank += 1
-                if len(index.dead) == 0 or not is_buried(index.buried, at):
+                if len(index.dead) == 0 or not is_dead(index.dead_bits, at):
                     count += raw or marks[tokens[at - 1]] != mark + found
                     marks[tokens[at - 1]] = mark + found
             low, tail_low = (low, rank) if side else (rank, tail_low)

@@ -10,7 +10,7 @@ _FADING = 120.0  # seconds after which a use counts for 1/e
 _FORGOTTEN = 5  # such spans
 
 
-class Demand:
+class Usage:
     def __init__(self) -> None:
         # The log of the sum of exp(time / _FADING) over the uses, which needs no update as time passes.
         self._scores: dict[ChainKey, float] = {}
