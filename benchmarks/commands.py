@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.common import data_folder, duration, header, markov, messages_of, row, timed
 from benchmarks.staging import stock
+from engine.keys import ChainKey
 from engine.library.library import open_library
 from engine.vectors.recipe import Recipe
 from tests.standin import BotProcess, StandIn
@@ -75,7 +76,7 @@ async def main():
                 for channel, messages in zip(places, corpora(data), strict=True):
                     await stock(library, channel, messages)
                     if channel is not places[0]:
-                        await library.train_vectors(channel.id, Recipe(epochs=1))
+                        await library.train_vectors(ChainKey.of_channel(channel.id), Recipe(epochs=1))
             room = {"MARKOV_MEMORY_MB": "600"}
             async with BotProcess(discord, database_url=url, ready_text="Ready", env=room):
                 await through_the_bot(discord, places)

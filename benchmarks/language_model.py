@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.common import data_folder, duration, header, markov, messages_of, row, timed
 from engine.keys import DEFAULT
 from engine.library.library import open_library
-from engine.library.voice import Voice
+from engine.selection import Selection
 
 
 def kenlm(data, folder, k):
@@ -38,7 +38,9 @@ def kenlm(data, folder, k):
 async def in_process(data, database, k):
     """All that the command does once Python has imported its libraries."""
     async with open_library(f"sqlite:///{database}") as library:
-        return await Voice(library, [DEFAULT]).perplexity(messages_of(data / "test.txt", "lines"), k)
+        return await library.voice(Selection.of(DEFAULT)).perplexity(
+            messages_of(data / "test.txt", "lines"), k
+        )
 
 
 def main():

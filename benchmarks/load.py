@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from benchmarks.common import header, parser_of, row
 from benchmarks.staging import Chatter, after, paced, spread, stock, stored_messages
+from engine.keys import ChainKey
 from engine.library.library import open_library
 from engine.text.chat import is_command
 from tests.standin import BotProcess, StandIn
@@ -93,7 +94,7 @@ async def fill(url, places, chatter):
     async with open_library(url) as library:
         for channel in places:
             await stock(library, channel, chatter.messages(chatter.rng.choices(range(1, 50), k=MESSAGES)))
-            async with library.cache.open(channel.id) as loaded:
+            async with library.cache.open(ChainKey.of_channel(channel.id)) as loaded:
                 tokens += loaded.chain.view().size - loaded.chain.view().sentences
     return tokens
 

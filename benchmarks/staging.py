@@ -6,6 +6,7 @@ import time
 from itertools import count
 
 from benchmarks.common import duration, messages_of, percentile
+from engine.keys import ChainKey
 from engine.library.library import open_library
 from engine.messages import Message
 from engine.readers import Document
@@ -32,9 +33,11 @@ class Chatter:
 
 async def stock(library, channel, messages):
     """Trains a channel's chain, and lifts its cooldown."""
-    await library.train(channel.id, [Document("stock", "json", iter(messages))], channel.guild.id, True)
+    await library.train(
+        ChainKey.of_channel(channel.id), [Document("stock", "json", iter(messages))], channel.guild.id, True
+    )
     record = channels.Record(channel.id, channel.guild.id, {"cooldown": 0})
-    await channels.change_settings(library.database, [record])
+    await library.channels.change_settings([record])
 
 
 async def stored_messages(url):

@@ -9,10 +9,11 @@ import tempfile
 from sentence_transformers import SentenceTransformer
 
 from benchmarks.common import data_folder, header, messages_of, row
+from engine.keys import ChainKey
 from engine.library.library import open_library
-from engine.library.voice import Voice
 from engine.options import Request
 from engine.readers import read_path
+from engine.selection import Selection
 from engine.vectors.recipe import Recipe
 
 PROMPTS = 300
@@ -29,11 +30,11 @@ async def compare(library, path, judge):
     rng, texts = random.Random(1), [message.text for message in messages_of(path)]
     messages = rng.sample([text for text in texts if 6 <= len(text.split()) <= 25], PROMPTS)
     words = [max(re.findall("[a-z]+", text) or ["the"], key=len) for text in messages]
-    await library.train(path.name, read_path(path))
-    voice = Voice(library, [path.name])
+    await library.train(ChainKey(path.name), read_path(path))
+    voice = library.voice(Selection.of(ChainKey(path.name)))
     words = [word for word in words if word in map(str.lower, await voice.complete(word))]
     plain = await speak(voice, words, messages)
-    await library.train_vectors(path.name, Recipe())
+    await library.train_vectors(ChainKey(path.name), Recipe())
     steered = await speak(voice, words, messages)
     for name, prompts, *both in zip(("`about`", "a reply"), (words, messages), plain, steered, strict=True):
         before, after = ((judge.encode(prompts) * judge.encode(said)).sum(axis=1).tolist() for said in both)

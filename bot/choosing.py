@@ -23,20 +23,29 @@ def choose(bot: Ravenry, home: GuildChannel | None) -> Choice:
     if home is None:
         return Choice([DEFAULT, SAMPLE], ())
     preferences = bot.preferences[home.id]
-    key, bans = preferences.use or home.id, preferences.bans
-    if isinstance(key, int) and key != home.id:
-        source = home.guild.get_channel(key)
+    key, bans = key_of(preferences.use or home.id), preferences.bans
+    if key.channel not in (0, home.id):
+        source = home.guild.get_channel(key.channel)
         if objection := audience.objection(source, home) if source else "it has been deleted":
             raise UserError(
                 f"I can no longer speak from the channel that this one uses, because {objection}. "
                 f"Someone with Manage Channels can run {bot.typed_in(home.id)} use here."
             )
-        bans = [*bans, *bot.preferences[key].bans]
+        bans = [*bans, *bot.preferences[key.channel].bans]
     return Choice(list(dict.fromkeys([key, DEFAULT, SAMPLE])), bans)
+
+
+def key_of(use: int | str) -> ChainKey:
+    """The chain that a stored `use` names."""
+    return ChainKey.of_channel(use) if isinstance(use, int) else ChainKey(use)
 
 
 def name_of(key: ChainKey, home: GuildChannel | None) -> str:
     """As Markdown."""
-    if isinstance(key, int):
-        return "this channel's own chain" if home and key == home.id else f"the chain of <#{key}>"
+    if key.channel:
+        return (
+            "this channel's own chain"
+            if home and key.channel == home.id
+            else f"the chain of <#{key.channel}>"
+        )
     return "the built-in sample" if key == SAMPLE else f"the installed chain `{key}`"

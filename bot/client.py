@@ -21,7 +21,7 @@ from bot.syncing import sync_commands
 from config.errors import SettingsError
 from config.settings import Settings
 from engine.keys import ChainKey
-from engine.library.library import Library
+from engine.library import Library
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Ravenry(commands.AutoShardedBot):
         self.settings = settings
         self.library = library
         self.menu = Menu()
-        self.preferences = PreferenceBook(library.database)
+        self.preferences = PreferenceBook(library.channels)
         self.cooldowns = Cooldowns()
         self.jobs = Jobs()
         self.catch_up = CatchUp(self)

@@ -16,7 +16,8 @@ from bot.preferences import Preferences
 from engine.chain.bans import bans_of
 from engine.errors import UserError
 from engine.keys import SAMPLE
-from engine.library.voice import Voice
+from engine.library import AsyncVoice
+from engine.selection import Selection
 
 if TYPE_CHECKING:
     from bot.client import Ravenry  # noqa: F401
@@ -147,14 +148,14 @@ class Context(commands.Context["Ravenry"]):
         self._answered = True
         return await self.send(markdown.fit(text), suppress_embeds=True, **extras)
 
-    def voice(self, words: str = "") -> Voice:
+    def voice(self, words: str = "") -> AsyncVoice:
         """Of the chain that speaks here. `words` are the asker's, which the answer may repeat."""
         keys, bans = choose(self.bot, self.home)
         if not bans_of(frozenset(bans)).allow(words):
             raise UserError("That is banned here. Try other words.")
-        return Voice(self.bot.library, keys, bans, server=self.server)
+        return self.bot.library.voice(*map(Selection.of, keys), bans=bans, listener=self.server)
 
-    def notes_on(self, voice: Voice) -> list[str]:
+    def notes_on(self, voice: AsyncVoice) -> list[str]:
         if voice.key != SAMPLE:
             return []
         return [f"From the built-in sample. `{self.typed} help train` shows how to teach me."]

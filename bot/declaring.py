@@ -15,11 +15,11 @@ from discord.ext import commands
 from bot import audience
 from bot.choosing import choose
 from engine.errors import UserError
-from engine.library.voice import Voice
 from engine.options import MAX_K
+from engine.selection import Selection
 
 if TYPE_CHECKING:
-    from bot.client import Ravenry
+    pass
 
 Command = commands.HybridCommand[Any, ..., Any]
 Choices = list[app_commands.Choice[str]]
@@ -54,12 +54,14 @@ def offer(values: list[str]) -> Choices:
     return [app_commands.Choice(name=value, value=value) for value in values if 0 < len(value) <= 100][:25]
 
 
-async def complete_word(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
+async def complete_word(interaction: discord.Interaction[Any], typed: str) -> Choices:
     """Finishes the last word from the chain that speaks there."""
     before, space, last = typed.rpartition(" ")
     with suppress(UserError):
         bot = interaction.client
         keys, bans = choose(bot, audience.home_of(interaction.channel))
-        voice = Voice(bot.library, keys, bans, server=interaction.guild_id or interaction.user.id)
+        voice = bot.library.voice(
+            *map(Selection.of, keys), bans=bans, listener=interaction.guild_id or interaction.user.id
+        )
         return offer([before + space + word for word in await voice.complete(last)])
     return []

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from bot import tuning
 from engine.errors import StoreError
 from engine.library import maintenance
-from engine.store import channels
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -52,15 +51,15 @@ async def _repeat(bot: Ravenry, chore: Callable[[], Awaitable[None]], pause: flo
 async def erase_departed(bot: Ravenry) -> None:
     """Compares the servers in the database with Discord's list, which includes those in an outage."""
     await bot.wait_until_ready()
-    database, now = bot.library.database, int(time.time())
-    known, departed = await channels.known_guilds(database), await channels.all_departures(database)
+    store, now = bot.library.channels, int(time.time())
+    known, departed = await store.known_guilds(), await store.all_departures()
     # Only a connected shard of this process knows where the bot is.
     shards = {number for number, shard in bot.shards.items() if not shard.is_closed()}
     own = {guild for guild in known | departed.keys() if bot.shard_of(guild) in shards}
     absent = {guild for guild in own if bot.get_guild(guild) is None}
     left, returned = absent - departed.keys(), (own - absent) & departed.keys()
     if left or returned:
-        await channels.change_departures(database, dict.fromkeys(left, now), returned)
+        await store.change_departures(dict.fromkeys(left, now), returned)
     for guild in left:
         log.info("Server %d has removed the bot. Its data is erased in a week.", guild)
     for guild in absent:

@@ -10,7 +10,7 @@ from discord.abc import GuildChannel
 
 from bot import audience
 from bot.prefix import command_in
-from engine.store.events import MessageEvent
+from engine.library import MessageEvent
 from engine.text.chat import clean_chat, is_command
 
 if TYPE_CHECKING:

@@ -7,10 +7,7 @@ from typing import Any
 
 from discord.abc import GuildChannel
 
-from engine.keys import ChainKey
-from engine.store import channels
-from engine.store.channels import Record
-from engine.store.database import Database
+from engine.library import ChannelStore, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +16,7 @@ class Preferences:
     learning_since: int = 0  # the id of the command that switched learning on; 0 while it is off
     heard_until: int = 0  # every message up to this id is stored, so catching up starts here
     has_read: bool = False  # the chain may hold messages that the bot itself read
-    use: ChainKey | None = None
+    use: int | str | None = None
     bans: Sequence[str] = ()
     k: int | None = None
     alpha: float = 0.0
@@ -37,8 +34,8 @@ _FIELDS = {field.name for field in fields(Preferences)}
 
 
 class PreferenceBook:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, store: ChannelStore) -> None:
+        self._records = store
         self._channels: dict[int, Preferences] = {}
         self._guilds: dict[int, set[int]] = {}
         self._lock = asyncio.Lock()  # or a slow read could undo a later change
@@ -53,7 +50,7 @@ class PreferenceBook:
     async def load(self) -> None:
         """Also picks up what another process or a restore has changed."""
         async with self._lock:
-            records = await channels.all_settings(self._database)
+            records = await self._records.all_settings()
             self._channels, self._guilds = {}, {}
             self._keep(records)
 
@@ -80,7 +77,7 @@ class PreferenceBook:
 
     async def _store(self, changes: list[Record]) -> None:
         async with self._lock:
-            self._keep(await channels.change_settings(self._database, changes))
+            self._keep(await self._records.change_settings(changes))
 
     def _keep(self, records: list[Record]) -> None:
         for channel, guild, stored in records:

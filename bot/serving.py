@@ -12,7 +12,7 @@ from bot.client import Ravenry
 from config.errors import SettingsError
 from config.settings import Settings
 from engine.errors import UserError
-from engine.library.library import open_library
+from engine.library import open_library
 from engine.library.precompile import precompile
 from engine.limits import Limits
 

@@ -18,3 +18,5 @@ class Message(NamedTuple):
     id: int = 0  # Discord's message id, or 0
     author: int = 0  # Discord's user id, or 0
     time: int = 0  # Unix seconds, or 0
+    speaker: str = ""  # the name that a file gives to whoever says it
+    reply_to: int = 0  # the Discord id of the message that it answers; -n for the nth before it in its file

@@ -15,6 +15,7 @@ from engine.keys import DEFAULT
 from engine.library.library import open_library
 from engine.store import chains
 from tests.corpora import babble, sentences_of
+from tests.library.helpers import key_of
 from tests.standin import BotProcess, StandIn
 from tests.standin.process import PROJECT
 
@@ -32,7 +33,7 @@ async def census(url, key):
             async with library.database.reading() as reader:
                 assert (await reader.connection.exec_driver_sql("PRAGMA integrity_check")).scalar() == "ok"
         with suppress(NoChainError):
-            async with library.cache.open(key) as loaded:
+            async with library.cache.open(key_of(key)) as loaded:
                 state, indexed = loaded.state, Counter(sentences_of(loaded.chain))
             pages = chains.added(library.database, state.id, 0, state.version)
             stored = Counter([text.decode() async for page in pages for text in page[-1]])

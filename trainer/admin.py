@@ -22,7 +22,7 @@ def chains() -> None:
 
     listed = with_database(listing)
     for key, messages, size, has_vectors in listed:
-        name = f"channel {key}" if isinstance(key, int) else key
+        name = f"channel {key.channel}" if key.channel else key
         result(f"{name}\t{counted(messages, 'message')}\t{size / 2**20:.1f} MB" + "\tvectors" * has_vectors)
     if not listed:
         note("There are no chains yet. Make one with `markov train FILE`.")

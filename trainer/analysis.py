@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from engine.limits import Limits
 from engine.options import MAX_K, MAX_MODEL_K
 from engine.reports import typicality_in_words
 from trainer.outputs import Output, Picture
 from trainer.session import Chain, Channel, Json, key_from, with_voice
 from trainer.terminal import note, result
 from trainer.train import Format, documents
+lazy from config.settings import load_settings
 
 if TYPE_CHECKING:
-    from engine.library.voice import Voice
+    from engine.library import AsyncVoice
 
 app = typer.Typer()
 
@@ -96,8 +98,8 @@ def perplexity(
 ) -> None:
     """Measure how well the chain predicts a file."""
 
-    async def measure(voice: Voice) -> tuple[float, int, int]:
-        read = documents([file], format, voice.library.limits)
+    async def measure(voice: AsyncVoice) -> tuple[float, int, int]:
+        read = documents([file], format, Limits(**load_settings().limits))
         return await voice.perplexity((message for document in read for message in document.messages), k)
 
     values = with_voice(key_from(chain, channel), measure)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from engine.errors import NoChainError, NoVectorsError, UserError
-from engine.keys import DEFAULT, SAMPLE, ChainKey, chain_name
+from engine.keys import DEFAULT, SAMPLE, ChainKey
+from engine.selection import Selection
 from trainer.terminal import note
 
 if TYPE_CHECKING:
-    from engine.library.library import Library
-    from engine.library.voice import Voice
+    from engine.library import AsyncVoice, Library
     from engine.store.database import Database
 
 Result = TypeVar("Result")
@@ -35,11 +35,15 @@ def discord_id(number: int) -> int:
 def key_from(chain: str | None, channel: int | None) -> ChainKey:
     if chain is not None and channel is not None:
         raise UserError("Give --chain or --channel, not both.")
-    return discord_id(channel) if channel is not None else chain_name(DEFAULT if chain is None else chain)
+    return (
+        ChainKey.of_channel(discord_id(channel))
+        if channel is not None
+        else ChainKey.named(DEFAULT if chain is None else chain)
+    )
 
 
 def describe(key: ChainKey) -> str:
-    return f"channel {key}'s chain" if isinstance(key, int) else f"the chain “{key}”"
+    return f"channel {key.channel}'s chain" if key.channel else f"the chain “{key}”"
 
 
 def with_database[Result](work: Callable[[Database], Awaitable[Result]], plain_too: bool = False) -> Result:
@@ -62,7 +66,7 @@ def with_database[Result](work: Callable[[Database], Awaitable[Result]], plain_t
 def with_library[Result](work: Callable[[Library], Awaitable[Result]]) -> Result:
     from config.settings import load_settings
     from engine.jit import on_first_compile
-    from engine.library.library import Library
+    from engine.library import Library
     from engine.limits import Limits
 
     settings = load_settings()
@@ -73,13 +77,12 @@ def with_library[Result](work: Callable[[Library], Awaitable[Result]]) -> Result
 
 
 def with_voice[Result](
-    key: ChainKey, work: Callable[[Voice], Awaitable[Result]], sample: bool = False
+    key: ChainKey, work: Callable[[AsyncVoice], Awaitable[Result]], sample: bool = False
 ) -> Result:
     """With `sample`, the built-in text stands in for an untrained default chain."""
-    from engine.library.voice import Voice
 
     async def ask(library: Library) -> Result:
-        voice = Voice(library, [key, SAMPLE] if sample and key == DEFAULT else [key])
+        voice = library.voice(*map(Selection.of, [key, SAMPLE] if sample and key == DEFAULT else [key]))
         try:
             answer = await work(voice)
         except NoChainError:

@@ -12,7 +12,7 @@ from trainer.session import Chain, Channel, key_from, with_voice
 from trainer.terminal import note, result
 
 if TYPE_CHECKING:
-    from engine.library.voice import Voice
+    from engine.library import AsyncVoice
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ _MOST = 100_000
 _CHAT_HELP = "Type start words and options (Holmes k=3 n=2), `about WORDS`, or just Enter. `quit` leaves."
 
 
-async def _speak(voice: Voice, text: str, given: dict[str, str], about: bool, seed: int | None) -> None:
+async def _speak(voice: AsyncVoice, text: str, given: dict[str, str], about: bool, seed: int | None) -> None:
     start, typed = split_options(text, SAY_OPTIONS)
     options = given | typed
     request = Request(start, about).with_options(options)
@@ -62,7 +62,7 @@ def say(
 def chat(chain: Chain = None, channel: Channel = None) -> None:
     """Try a chain at a prompt."""
 
-    async def converse(voice: Voice) -> None:
+    async def converse(voice: AsyncVoice) -> None:
         await voice.stats()
         note(_CHAT_HELP)
         while (line := _prompt()) not in ("quit", "exit"):

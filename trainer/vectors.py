@@ -8,11 +8,11 @@ import typer
 
 from engine.vectors.recipe import Recipe
 from trainer.outputs import Output, Picture
-from trainer.session import Chain, Channel, key_from, with_voice
+from trainer.session import Chain, Channel, key_from, with_library, with_voice
 from trainer.terminal import note, result, status
 
 if TYPE_CHECKING:
-    from engine.library.voice import Voice
+    from engine.library import AsyncVoice
 
 app = typer.Typer()
 
@@ -46,9 +46,9 @@ def train(
                 left = (time.monotonic() - since) * (1 - done) / (done - first)
                 show(f"Training vectors: {done:.0%}, {left:.0f} s left")
 
-        vectors = with_voice(
-            key_from(chain, channel), lambda voice: voice.library.train_vectors(voice.key, recipe, progress)
-        )
+        key = key_from(chain, channel)
+        with_voice(key, lambda voice: voice.stats())
+        vectors = with_library(lambda library: library.train_vectors(key, recipe, progress))
     result(f"Trained {len(vectors.words):,} words in {vectors.matrix.shape[1]} dimensions.")
 
 
@@ -85,7 +85,7 @@ def draw_map(
 def export(output: Output, chain: Chain = None, channel: Channel = None) -> None:
     """Write the vectors in word2vec's text format."""
 
-    async def write(voice: Voice) -> io.StringIO:
+    async def write(voice: AsyncVoice) -> io.StringIO:
         await voice.export_vectors(text := io.StringIO())
         return text
 

@@ -9,14 +9,14 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot import audience, markdown
-from bot.choosing import name_of
+from bot.choosing import key_of, name_of
 from bot.cogs.training import borrowing_notes, require_reading, tell_parent
 from bot.context import Context
 from bot.cooldowns import BURST, BURST_SECONDS
 from bot.declaring import Choices, command, k_choices, offer
 from engine.chain.bans import normal_phrase
 from engine.errors import StoreError, UserError
-from engine.keys import ChainKey, chain_name
+from engine.keys import ChainKey
 from engine.options import bare, parse_k, parse_number
 
 if TYPE_CHECKING:
@@ -29,10 +29,10 @@ _LONGEST_COOLDOWN = 3600
 
 
 async def _installed(bot: Ravenry) -> list[str]:
-    return [chain.key for chain in await bot.library.chains() if isinstance(chain.key, str)]
+    return [chain.key for chain in await bot.library.chains() if chain.key.is_installed]
 
 
-async def _complete_chain(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
+async def _complete_chain(interaction: discord.Interaction[Any], typed: str) -> Choices:
     with suppress(StoreError):
         return offer(
             [name for name in ("here", *await _installed(interaction.client)) if typed.lower() in name]
@@ -90,7 +90,7 @@ class Configuring(commands.Cog):
             raise UserError("Give a name or a channel, not both.")
         key = _borrow(ctx, channel) if channel else await _find(ctx, name)
         await ctx.bot.preferences.change(home, use=None if key == home.id else key)
-        await ctx.answer(f"I now speak from {name_of(key, home)}.")
+        await ctx.answer(f"I now speak from {name_of(key_of(key), home)}.")
 
     @command("[PHRASE]", manage=True, personal=True, phrase="What never to say; without it, I list the bans")
     async def ban(self, ctx: Context, phrase: str = "") -> None:
@@ -155,12 +155,12 @@ def _borrow(ctx: Context, source: discord.abc.GuildChannel) -> int:
     return source.id
 
 
-async def _find(ctx: Context, name: str) -> ChainKey:
+async def _find(ctx: Context, name: str) -> int | str:
     if bare(name) == "here":
         return ctx.managed.id
     installed = await _installed(ctx.bot)
-    if name and not name.startswith("#") and chain_name(name) in installed:
-        return chain_name(name)
+    if name and not name.startswith("#") and ChainKey.named(name) in installed:
+        return ChainKey.named(name)
     choices = ", ".join(["here", "a #channel picked from Discord's list", *markdown.abridged(installed, 20)])
     problem = f"No chain named “{name[:40]}” is installed" if name else "Say what to speak from"
     raise UserError(f"{problem}. The choices are: {choices}.")
@@ -195,6 +195,6 @@ def _describe(ctx: Context, title: str) -> str:
         f"`imitation={'yes' if chosen.imitation else 'no'}` speaking like a member",
         f"`prefix={ctx.bot.prefix_in(home.id)}`",
     ]
-    learning, chain = "on" if chosen.learning_since else "off", name_of(chosen.use or home.id, home)
+    learning, chain = "on" if chosen.learning_since else "off", name_of(key_of(chosen.use or home.id), home)
     summary = f"Learning is {learning}; I use {chain}; banned phrases: {len(chosen.bans)}."
     return markdown.with_notes(lines, [summary])

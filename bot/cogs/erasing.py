@@ -9,9 +9,9 @@ from bot import failures
 from bot.context import Context
 from bot.declaring import command
 from engine.errors import UserError
+from engine.keys import ChainKey
 from engine.options import parse_duration
 from engine.reports import counted
-from engine.store import channels
 
 
 class Erasing(commands.Cog):
@@ -47,7 +47,7 @@ class Erasing(commands.Cog):
             return
         seconds = parse_duration(since) if since else None
         count = await ctx.bot.library.forget.messages(
-            ctx.managed.id, member.id if member else None, seconds, file or None
+            ChainKey.of_channel(ctx.managed.id), member.id if member else None, seconds, file or None
         )
         await ctx.answer(f"Erased {counted(count, 'message')} from this channel's chain.")
 
@@ -97,8 +97,9 @@ class Confirmation(discord.ui.View):
         bot, home = self._ctx.bot, self._ctx.managed
         try:
             await bot.jobs.cancel(home.id)
-            await channels.end_job(bot.library.database, home.id)
-            outcome = f"Erased {counted(await bot.library.forget.everything(home.id), 'message')}."
+            await bot.library.channels.end_job(home.id)
+            count = await bot.library.forget.everything(ChainKey.of_channel(home.id))
+            outcome = f"Erased {counted(count, 'message')}."
             if self._ctx.preferences.learning_since:
                 outcome += f" I still learn from new ones, until `{self._ctx.typed} learn off`."
         except Exception as error:

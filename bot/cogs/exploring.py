@@ -14,7 +14,7 @@ from bot.context import Context
 from bot.declaring import command, complete_word
 from bot.markdown import plain
 from engine.errors import UserError
-from engine.library.voice import Voice
+from engine.library import AsyncVoice
 from engine.options import MAX_K, MAX_MODEL_K
 from engine.reports import counted, typicality_in_words
 
@@ -132,13 +132,13 @@ def _cosines(neighbours: list[tuple[str, float]]) -> list[str]:
     return [f"`{cosine:.2f}` {plain(word)}" for word, cosine in neighbours]
 
 
-async def _list(ctx: Context, voice: Voice, title: str, rows: list[str]) -> None:
+async def _list(ctx: Context, voice: AsyncVoice, title: str, rows: list[str]) -> None:
     await ctx.answer(
         markdown.with_notes([title, *(rows or ["Nothing that I may say."])], ctx.notes_on(voice))
     )
 
 
-async def _picture(ctx: Context, voice: Voice, title: str, draw: Callable[[], Awaitable[bytes]]) -> None:
+async def _picture(ctx: Context, voice: AsyncVoice, title: str, draw: Callable[[], Awaitable[bytes]]) -> None:
     if not ctx.granted.attach_files:
         raise UserError("I need the Attach Files permission here, to post a picture.")
     async with ctx.bot.jobs.turn(ctx.guild.id if ctx.guild else 0, "picture"):

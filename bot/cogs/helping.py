@@ -1,7 +1,7 @@
 """Help, and the privacy policy."""
 
 from importlib import resources
-from typing import TYPE_CHECKING
+from typing import Any
 
 import discord
 from discord import app_commands
@@ -12,9 +12,6 @@ from bot.context import Context
 from bot.declaring import Choices, command, offer
 from bot.describing import details, heading, option_help
 from engine.errors import UserError
-
-if TYPE_CHECKING:
-    from bot.client import Ravenry
 
 _OVERVIEW = """\
 **I make up sentences from what I am taught.**
@@ -28,7 +25,7 @@ _OVERVIEW = """\
 -# `{typed} help say` explains a command."""
 
 
-async def _complete_command(interaction: discord.Interaction[Ravenry], typed: str) -> Choices:
+async def _complete_command(interaction: discord.Interaction[Any], typed: str) -> Choices:
     return offer([name for name in interaction.client.menu.commands if typed.lower() in name])
 
 

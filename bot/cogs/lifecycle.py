@@ -12,7 +12,7 @@ from discord.ext import commands
 from bot.history.job import Bookmark, HistoryJob
 from bot.history.pages import is_deleted
 from bot.jobs import persistently
-from engine.store import chains, channels
+from engine.keys import ChainKey
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -56,7 +56,7 @@ class Lifecycle(commands.Cog):
     async def _resume_history(self, guild: discord.Guild) -> None:
         bot = self._bot
         async with self._resuming:  # or a start with many servers would take every connection
-            for job in await channels.jobs_of(bot.library.database, guild.id):
+            for job in await bot.library.channels.jobs_of(guild.id):
                 home = guild.get_channel(job.channel)
                 if home and "history" not in bot.jobs.running(home.id):
                     log.info("Resuming the history of channel %d.", home.id)
@@ -76,10 +76,8 @@ class Lifecycle(commands.Cog):
 
     async def _claim_chains(self, guild: discord.Guild) -> None:
         """The trainer does not know which server a channel is in, and this is the last chance to see."""
-        async with self._bot.library.database.reading() as reader:
-            trained = await chains.named(reader, [channel.id for channel in guild.channels])
         for channel in guild.channels:
-            if channel.id in trained:
+            if await self._bot.library.summary(ChainKey.of_channel(channel.id)):
                 await self._bot.preferences.change(channel)
 
     @commands.Cog.listener()
@@ -90,10 +88,16 @@ class Lifecycle(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         if self._bot.preferences[event.parent_id].has_read:
-            await persistently(partial(self._bot.library.forget.thread, event.parent_id, event.thread_id))
+            await persistently(
+                partial(
+                    self._bot.library.forget.thread, ChainKey.of_channel(event.parent_id), event.thread_id
+                )
+            )
 
     async def _has_chain(self, channel: int) -> bool:
-        return await persistently(partial(chains.state_of, self._bot.library.database, channel)) is not None
+        return (
+            await persistently(partial(self._bot.library.summary, ChainKey.of_channel(channel))) is not None
+        )
 
     async def _erase(self, channel: int) -> None:
         self._bot.preferences.drop(channel)

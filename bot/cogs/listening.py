@@ -20,7 +20,7 @@ from bot.jobs import persistently
 from bot.payloads import Payload
 from bot.recent import Recent
 from engine.errors import UserError
-from engine.store.events import DeleteEvent, MessageEvent
+from engine.library import DeleteEvent, MessageEvent
 from engine.text.chat import clean_chat, is_command
 
 if TYPE_CHECKING:

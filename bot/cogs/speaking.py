@@ -15,9 +15,9 @@ from bot.markdown import plain
 from engine.chain.generator import Utterance
 from engine.errors import NoChainError, UserError
 from engine.keys import ChainKey
-from engine.library.voice import Voice
+from engine.library import AsyncVoice, Origin
 from engine.options import Request
-from engine.store.chains import Origin
+from engine.selection import Selection
 
 Alpha = app_commands.Range[float, 0, 1]
 Count = app_commands.Range[int, 1, 10]
@@ -81,13 +81,15 @@ class Speaking(commands.Cog):
     @command()
     async def sources(self, ctx: Context) -> None:
         """Show what my last sentence here was stitched from."""
-        key, member, sentence = ctx.bot.last_said.get(ctx.channel.id, ("", 0, ""))
+        key, member, sentence = ctx.bot.last_said.get(ctx.channel.id, (ChainKey("(none)"), 0, ""))
         keys, bans = choose(ctx.bot, ctx.home)
-        if key not in (*keys, ctx.home_id):
+        if key not in (*keys, ChainKey.of_channel(ctx.home_id)):
             raise UserError(f"I have no recent sentence here to trace. Ask for one with {ctx.typed}.")
         _require_reader(ctx, key)
         try:
-            found = await Voice(ctx.bot.library, [key], bans, member, ctx.server).sources(sentence)
+            found = await ctx.bot.library.voice(
+                Selection.of(key, member=member), bans=bans, listener=ctx.server
+            ).sources(sentence)
         except NoChainError:
             found = []
         if not found:
@@ -122,7 +124,11 @@ async def _speak(ctx: Context, request: Request, count: int, member: discord.Use
     nothing = UserError("I have learned nothing from that member here.")
     if await ctx.bot.library.forget.has_opted_out(member.id):
         raise nothing
-    voice = Voice(ctx.bot.library, [ctx.home.id], ctx.preferences.bans, member.id, ctx.server)
+    voice = ctx.bot.library.voice(
+        Selection.of(ChainKey.of_channel(ctx.home.id), member=member.id),
+        bans=ctx.preferences.bans,
+        listener=ctx.server,
+    )
     try:
         said = await voice.say(request, count)
     except NoChainError:
@@ -133,7 +139,7 @@ async def _speak(ctx: Context, request: Request, count: int, member: discord.Use
     await ctx.answer(_compose(ctx, voice, said, [label]))
 
 
-def _compose(ctx: Context, voice: Voice, said: list[Utterance], notes: list[str]) -> str:
+def _compose(ctx: Context, voice: AsyncVoice, said: list[Utterance], notes: list[str]) -> str:
     ctx.bot.last_said[ctx.channel.id] = voice.key, voice.member, said[-1].text
     if lowered := [utterance.lowered_k for utterance in said if utterance.lowered_k]:
         notes.append(f"I lowered k to {min(lowered)}, because a higher k only repeats the text.")
@@ -146,8 +152,8 @@ def _compose(ctx: Context, voice: Voice, said: list[Utterance], notes: list[str]
 
 def _require_reader(ctx: Context, key: ChainKey) -> None:
     """The audience rule covers those who see the answer. The asker must also have the history."""
-    if isinstance(key, int):
-        source = ctx.guild and ctx.guild.get_channel(key)
+    if key.channel:
+        source = ctx.guild and ctx.guild.get_channel(key.channel)
         if not (source and isinstance(ctx.author, discord.Member) and audience.can_read(source, ctx.author)):
             raise UserError("You need Read Message History in the channel that I spoke from, to see that.")
 

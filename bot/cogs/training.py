@@ -12,7 +12,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot import audience, markdown
-from bot.choosing import name_of
+from bot.choosing import key_of, name_of
 from bot.context import Context
 from bot.declaring import command, offer
 from bot.history.job import Bookmark, HistoryJob, reading_notice
@@ -20,9 +20,9 @@ from bot.history.pages import require_history
 from bot.jobs import Kind
 from bot.progress import Progress
 from engine.errors import UserError
+from engine.keys import ChainKey
 from engine.readers import FORMATS, Document, read_stream
 from engine.reports import counted, training_report
-from engine.store import chains, channels
 from engine.vectors.recipe import MODES, Recipe
 
 _MOST_REPORTED = 12
@@ -78,7 +78,7 @@ class Training(commands.Cog):
     async def vectors(self, ctx: Context, *, mode: str = MODES[0]) -> None:
         """Train word vectors, for similar, analogy and map."""
         recipe = Recipe(mode.lower())
-        state = await chains.state_of(ctx.bot.library.database, ctx.managed.id)
+        state = await ctx.bot.library.summary(ChainKey.of_channel(ctx.managed.id))
         if not (state and state.size):
             raise UserError(
                 "Vectors are trained on a channel's own text, and this one has none. "
@@ -90,7 +90,7 @@ class Training(commands.Cog):
     async def cancel(self, ctx: Context) -> None:
         """Stop the training that is running in this channel."""
         stopped = await ctx.bot.jobs.cancel(ctx.managed.id)
-        await channels.end_job(ctx.bot.library.database, ctx.managed.id)
+        await ctx.bot.library.channels.end_job(ctx.managed.id)
         if not stopped:
             raise UserError("No training is running in this channel.")
         kept = " What I have read so far is kept." if "history" in stopped else ""
@@ -119,7 +119,7 @@ def borrowing_notes(ctx: Context) -> list[str]:
     use = ctx.preferences.use
     if use is None:
         return []
-    return [f"I still speak from {name_of(use, ctx.home)} here. `{ctx.typed} use here` changes that."]
+    return [f"I still speak from {name_of(key_of(use), ctx.home)} here. `{ctx.typed} use here` changes that."]
 
 
 async def _run(ctx: Context, kind: Kind, work: Coroutine[Any, Any, None]) -> None:
@@ -149,7 +149,9 @@ async def _train_files(ctx: Context, format: str) -> None:
 
         await ctx.bot.preferences.change(home)
         try:
-            files = await library.train(home.id, documents(), home.guild.id, progress=stages.append)
+            files = await library.train(
+                ChainKey.of_channel(home.id), documents(), home.guild.id, progress=stages.append
+            )
         except asyncio.CancelledError:
             if "Indexing" not in stages or ctx.bot.jobs.stopping:
                 raise
@@ -167,7 +169,7 @@ async def _train_history(ctx: Context, limit: int | None) -> None:
     progress = await Progress.post(ctx, reading_notice(ctx.typed, "Reading history…"))
     await tell_parent(ctx, reading_notice(ctx.typed, f"Reading history, as asked in <#{ctx.channel.id}>."))
     job = HistoryJob(bot, home, Bookmark(progress.channel, progress.message, limit))
-    await channels.begin_job(bot.library.database, job.record)
+    await bot.library.channels.begin_job(job.record)
     await job.run()
 
 
@@ -180,7 +182,7 @@ async def _train_vectors(ctx: Context, recipe: Recipe) -> None:
 
     async def train() -> str:
         async with ctx.bot.jobs.turn(home.guild.id, "vectors"):
-            vectors = await ctx.bot.library.train_vectors(home.id, recipe, note)
+            vectors = await ctx.bot.library.train_vectors(ChainKey.of_channel(home.id), recipe, note)
         done = f"Done: vectors for {counted(len(vectors.words), 'word')}. Try `{ctx.typed} similar WORD`."
         return markdown.with_notes([done], borrowing_notes(ctx))
 

@@ -11,9 +11,9 @@ from bot.history.pages import Scan, is_deleted, public_threads, require_history
 from bot.jobs import persistently
 from bot.progress import Progress
 from engine.errors import StoreError, UserError
+from engine.keys import ChainKey
+from engine.library import Record
 from engine.reports import counted
-from engine.store import chains, channels
-from engine.store.channels import Record
 
 if TYPE_CHECKING:
     from bot.client import Ravenry
@@ -65,12 +65,12 @@ class HistoryJob:
             async with self._bot.jobs.turn(self._home.guild.id, "history"):
                 await persistently(self._read)
                 self._state = f"Read {counted(self._bookmark.read, 'message')}. Indexing…"
-                await library.prepare(self._home.id)
+                await library.prepare(ChainKey.of_channel(self._home.id))
         finally:
             if not self._bot.jobs.stopping:
                 with suppress(StoreError):  # then it resumes at the next start
-                    await channels.end_job(library.database, self._home.id)
-        state = await chains.state_of(library.database, self._home.id)
+                    await library.channels.end_job(self._home.id)
+        state = await library.summary(ChainKey.of_channel(self._home.id))
         return (
             f"Done: I read {counted(self._bookmark.read, 'message')}, and this channel's chain now holds "
             f"{state.messages if state else 0:,}.\n-# Bots, commands and members who opted out are left out. "
@@ -93,9 +93,9 @@ class HistoryJob:
             if thread == bookmark.thread:
                 await self._read_place(scan, thread)
         await self._save()
-        for thread in await channels.threads_read(bot.library.database, home.id) - set(threads):
+        for thread in await bot.library.channels.threads_read(home.id) - set(threads):
             if await is_deleted(bot, thread):
-                await bot.library.forget.thread(home.id, thread)
+                await bot.library.forget.thread(ChainKey.of_channel(home.id), thread)
 
     async def _read_place(self, scan: Scan, place: int) -> None:
         bookmark = self._bookmark
@@ -115,6 +115,6 @@ class HistoryJob:
         await library.learner.flush()
         if refusal := library.learner.refusals.get(self._home.id):
             raise UserError(f"I stopped reading history. {refusal}")
-        if not await channels.advance_job(library.database, self.record):
+        if not await library.channels.advance_job(self.record):
             raise UserError("Another copy of the bot has finished or stopped reading this history.")
         self._saved = self._bookmark.read, time.monotonic()

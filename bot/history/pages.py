@@ -12,7 +12,7 @@ from discord.abc import GuildChannel
 from bot import audience, payloads
 from bot.payloads import Payload
 from engine.errors import UserError
-from engine.store.events import DeleteEvent
+from engine.library import DeleteEvent
 
 if TYPE_CHECKING:
     from bot.client import Ravenry

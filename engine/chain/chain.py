@@ -53,7 +53,7 @@ class Chain:
         """A chain that no store stands behind."""
         builder, listed = Builder(), list(messages)
         for first in range(0, len(listed), 4000):
-            texts, kinds, ids, authors, _ = zip(*listed[first : first + 4000], strict=True)
+            texts, kinds, ids, authors, *_ = zip(*listed[first : first + 4000], strict=True)
             keys = [key or -place for place, key in enumerate(ids, first + 1)]
             builder.add(Batch(keys, list(authors), list(kinds), [text.encode() for text in texts]))
         return cls(builder.finish())

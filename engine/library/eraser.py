@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from sqlalchemy import delete, select
 
 from engine.errors import UserError
-from engine.keys import ChainKey, key_of, stored_name
+from engine.keys import ChainKey
 from engine.library.cache import ChainCache
 from engine.library.learner import Learner
 from engine.library.vectors import prune_vectors
@@ -38,7 +38,7 @@ class Eraser:
             states = await erasure.unscrubbed(reader)
         for state in states:
             if state.vectors:
-                await prune_vectors(self._database, self._cache, key_of(state.name))
+                await prune_vectors(self._database, self._cache, ChainKey(state.name))
         if states:
             async with self._database.writing() as transaction:
                 await erasure.drop_stale_snapshots(transaction, {state.id: state.erased for state in states})
@@ -63,20 +63,18 @@ class Eraser:
                 which &= messages.c.author_id == author
             return await erasure.forget(transaction, which & (messages.c.sent >= since) if since else which)
 
-    async def thread(self, key: int, thread: int) -> int:
+    async def thread(self, key: ChainKey, thread: int) -> int:
         async with self._erasing() as transaction:
-            chain = (
-                select(tables.chains.c.id).where(tables.chains.c.name == stored_name(key)).scalar_subquery()
-            )
+            chain = select(tables.chains.c.id).where(tables.chains.c.name == key).scalar_subquery()
             return await erasure.forget(
                 transaction, (messages.c.chain_id == chain) & (messages.c.channel_id == thread)
             )
 
     async def everything(self, key: ChainKey) -> int:
         async with self._erasing() as transaction:
-            count = await erasure.drop_chains(transaction, tables.chains.c.name == stored_name(key))
+            count = await erasure.drop_chains(transaction, tables.chains.c.name == key)
             await exclusions.clear(transaction, key)
-            if isinstance(key, int):
+            if key.channel:
                 await exclusions.exclude(transaction, key, None, 0)
         await self._cache.drop(key)
         return count
@@ -86,7 +84,7 @@ class Eraser:
         async with self._erasing() as transaction:
             await transaction.run(delete(tables.channels).where(tables.channels.c.id == channel))
             await transaction.run(delete(tables.jobs).where(tables.jobs.c.channel_id == channel))
-        return await self.everything(channel)
+        return await self.everything(ChainKey.of_channel(channel))
 
     async def server(self, guild: int) -> int:
         """All that is known of a server."""
@@ -95,7 +93,7 @@ class Eraser:
                 select(tables.channels.c.id).where(tables.channels.c.guild_id == guild)
             )
             own = (tables.chains.c.guild_id == guild) | tables.chains.c.name.in_(
-                [stored_name(row.id) for row in configured]
+                [ChainKey.of_channel(row.id) for row in configured]
             )
             names = select(tables.chains.c.name).where(own)
             await transaction.run(delete(tables.exclusions).where(tables.exclusions.c.chain.in_(names)))

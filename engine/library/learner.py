@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from engine.errors import StoreError
+from engine.keys import ChainKey
 from engine.limits import Limits
 from engine.store import chains, events
 from engine.store.database import Database
@@ -47,8 +48,8 @@ class Learner:
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
 
-    def waiting(self, chain: object) -> list[Event]:
-        return list(self._by_chain.get(chain, ())) if isinstance(chain, int) else []
+    def waiting(self, key: ChainKey) -> list[Event]:
+        return list(self._by_chain.get(key.channel, ()))
 
     async def flush(self) -> None:
         """Returns when all that was submitted is stored. After a StoreError, it is still queued."""
@@ -99,7 +100,8 @@ class Learner:
         Returns the id of the chain's newest message, or 0; and a tick for `MessageEvent.asked`.
         """
         async with self._database.writing() as transaction:
-            return (await chains.ensure(transaction, {chain: guild}))[chain].newest, transaction.clock
+            key = ChainKey.of_channel(chain)
+            return (await chains.ensure(transaction, {key: guild}))[key].newest, transaction.clock
 
     async def known_ids(self, channel: int, first: int, last: int) -> set[int]:
         """What is stored from a channel or thread between two ids, to compare with what history shows."""

@@ -15,8 +15,11 @@ from engine.library.indexer import Indexer
 from engine.library.learner import Learner
 from engine.library.limiter import RequestLimiter
 from engine.library.vectors import train_vectors
+from engine.library.voice import AsyncVoice
 from engine.limits import Limits
+from engine.selection import Selection
 from engine.store import chains, files
+from engine.store.channels import ChannelStore
 from engine.store.database import Database
 from engine.store.files import Block, File
 from engine.store.migrate import open_database
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 
 
 class Library:
-    """Speak and ask through `voice.Voice`; learn through `learner`; erase through `forget`."""
+    """Speak and ask through `voice`; learn through `learner`; erase through `forget`."""
 
     def __init__(self, database: Database, limits: Limits, memory_mb: int) -> None:
         self.database = database
@@ -36,6 +39,7 @@ class Library:
         self.learner = Learner(database, limits)
         self.cache = ChainCache(database, self.learner, memory_mb << 20)
         self.forget = Eraser(database, self.learner, self.cache)
+        self.channels = ChannelStore(database)
         self.limiter = RequestLimiter()
         self._training_vectors = asyncio.Lock()  # one training uses all the cores that it should
 
@@ -44,6 +48,15 @@ class Library:
             await self.learner.close()
         finally:
             await self.database.close()
+
+    def voice(self, *choices: Selection, bans: Iterable[str] = (), listener: int | None = None) -> AsyncVoice:
+        """The first choice that holds text. `listener` is the asking server; None is the operator."""
+        return AsyncVoice(self.database, self.cache, self.limiter, choices, bans, listener)
+
+    async def summary(self, key: ChainKey) -> chains.Listing | None:
+        """A chain's size, even if it is empty; None if it does not exist."""
+        state = await chains.state_of(self.database, key)
+        return state and chains.Listing(key, state.messages, state.size, state.vectors > 0)
 
     async def chains(self) -> list[chains.Listing]:
         return await chains.listing(self.database)

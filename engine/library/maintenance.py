@@ -8,7 +8,7 @@ import time
 from sqlalchemy import select, update
 
 from engine.errors import LogInUseError, NoChainError, StoreError, UserError
-from engine.keys import key_of
+from engine.keys import ChainKey
 from engine.library.library import Library
 from engine.library.loaded import Loaded
 from engine.store.tables import chains
@@ -68,7 +68,7 @@ async def retrain_vectors(library: Library) -> None:
             ):
                 continue
         try:
-            await library.train_vectors(key_of(state.name), Recipe(**json.loads(state.recipe)))
+            await library.train_vectors(ChainKey(state.name), Recipe(**json.loads(state.recipe)))
         except StoreError:
             raise
         except UserError as error:

@@ -16,14 +16,17 @@ from engine.chain.model import Estimate, Model, Score
 from engine.chain.view import View
 from engine.errors import NoChainError, NoVectorsError, UserError
 from engine.keys import ChainKey
-from engine.library.library import Library
+from engine.library.cache import ChainCache
+from engine.library.limiter import RequestLimiter
 from engine.library.loaded import Loaded
 from engine.library.topics import on_topic
 from engine.library.vectors import load_vectors
 from engine.messages import Message
 from engine.options import MAX_MODEL_K, Request
+from engine.selection import Selection
 from engine.store import chains
 from engine.store.chains import Origin
+from engine.store.database import Database
 from engine.text.tokens import GLUE_LEFT, LEXICAL, flags_of, fold, split_text
 from engine.vectors.model import Vectors
 
@@ -47,7 +50,7 @@ class Source(NamedTuple):
     origin: Origin
 
 
-class Voice:
+class AsyncVoice:
     """Speaks from the first of `keys` that holds text; `key` then says which. Else raises NoChainError.
 
     With `member`, `say` and `sources` draw on that verified author's messages alone.
@@ -56,38 +59,46 @@ class Voice:
 
     def __init__(
         self,
-        library: Library,
-        keys: Sequence[ChainKey],
-        bans: Iterable[str] = (),
-        member: int = 0,
-        server: int = 0,
+        database: Database,
+        cache: ChainCache,
+        limiter: RequestLimiter,
+        choices: Sequence[Selection],
+        bans: Iterable[str],
+        listener: int | None,
     ) -> None:
-        self.library = library
-        self._keys = keys
+        self._database, self._cache, self._limiter = database, cache, limiter
+        self._choices = choices
         self._bans = bans_of(frozenset(bans))
-        self.member = member
-        self._server = server
-        self.key = keys[0]
+        self._server = listener or 0
+        self.selection = choices[0]
+
+    @property
+    def key(self) -> ChainKey:
+        return self.selection.key
+
+    @property
+    def member(self) -> int:
+        return self.selection.parts[0].member
 
     @asynccontextmanager
     async def _open(self, settled: bool = False) -> AsyncIterator[Loaded]:
         async with AsyncExitStack() as stack:
-            stack.enter_context(self.library.limiter.admitted(self._server))
-            for self.key in self._keys:  # noqa: B020
-                if isinstance(self.key, str):  # every server may speak from it
-                    await stack.enter_async_context(self.library.limiter.at(self.key, self._server))
+            stack.enter_context(self._limiter.admitted(self._server))
+            for self.selection in self._choices:  # noqa: B020
+                if not self.key.channel:  # every server may speak from it
+                    await stack.enter_async_context(self._limiter.at(self.key, self._server))
                 try:
-                    loaded = await stack.enter_async_context(self.library.cache.open(self.key, settled))
+                    loaded = await stack.enter_async_context(self._cache.open(self.key, settled))
                     break
                 except NoChainError:
-                    if self.key == self._keys[-1]:
+                    if self.selection is self._choices[-1]:
                         raise
             yield loaded
 
     async def _work(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """A server's own chains get one thread between them, so that it cannot take every core."""
-        if isinstance(self.key, int):
-            return await self.library.limiter.in_thread(self._server, partial(job, *arguments))
+        if self.key.channel:
+            return await self._limiter.in_thread(self._server, partial(job, *arguments))
         return await asyncio.to_thread(job, *arguments)
 
     async def _ask(self, question: Callable[[View], Result]) -> Result:
@@ -109,7 +120,7 @@ class Voice:
         self, loaded: Loaded, request: Request, topic: str, count: int, seed: int | None
     ) -> list[Utterance]:
         chain, speaker = loaded.chain, Generator(seed, loaded.said if seed is None else None)
-        vectors = await load_vectors(self.library.database, loaded) if request.about else None
+        vectors = await load_vectors(self._database, loaded) if request.about else None
 
         def speak() -> list[Utterance]:
             view = chain.view(self.member)
@@ -136,7 +147,7 @@ class Voice:
             shape = await self._work(analysis.shape, view, k) if k else None
             counts = loaded.chain.rows.present, view.sentences, view.size - view.sentences
             vocabulary = int((view.counts[1:] > 0).sum())
-        async with self.library.database.reading() as reader:
+        async with self._database.reading() as reader:
             files = [name for _, _, name in await chains.files(reader, state.id)] if state else []
         return Stats(*counts, vocabulary, files, bool(state and state.vectors), shape)
 
@@ -156,7 +167,7 @@ class Voice:
             keys = [loaded.chain.rows.key_at(position) for _, position in stretches]
             state = loaded.state
         sample = dict.fromkeys(keys, Origin("the built-in sample", None, None))
-        origins = await chains.origins(self.library.database, state.id, keys) if state else sample
+        origins = await chains.origins(self._database, state.id, keys) if state else sample
         found = zip(stretches, keys, strict=True)
         return [
             Source(text, origins[key])
@@ -191,7 +202,7 @@ class Voice:
 
     async def _with_vectors(self, question: Callable[[Vectors, Callable[[str], bool]], Result]) -> Result:
         async with self._open() as loaded:
-            vectors, view = await load_vectors(self.library.database, loaded), loaded.chain.view()
+            vectors, view = await load_vectors(self._database, loaded), loaded.chain.view()
             if vectors is None:
                 waiting = loaded.state and loaded.state.recipe
                 raise NoVectorsError(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, bindparam, case, func, insert, select, true, tuple_, update
 
-from engine.keys import ChainKey, key_of, stored_name
+from engine.keys import ChainKey
 from engine.limits import Limits
 from engine.store.database import Database, Transaction
 from engine.store.queries import Reader, Source
@@ -76,7 +76,7 @@ class Listing(NamedTuple):
 
 async def state_in(reader: Source, key: ChainKey) -> Any:
     """The chain's row, with the database's `epoch`; or None."""
-    return await reader.first(_STATE, {"name": stored_name(key)})
+    return await reader.first(_STATE, {"name": key})
 
 
 async def state_of(database: Database, key: ChainKey) -> Any:
@@ -88,9 +88,7 @@ async def state_of(database: Database, key: ChainKey) -> Any:
 
 
 async def named(reader: Reader, keys: Iterable[ChainKey]) -> dict[ChainKey, Any]:
-    return {
-        key_of(row.name): row for row in await reader.having(_CHAINS, chains.c.name, map(stored_name, keys))
-    }
+    return {ChainKey(row.name): row for row in await reader.having(_CHAINS, chains.c.name, keys)}
 
 
 async def ensure(transaction: Transaction, guilds: dict[ChainKey, int | None]) -> dict[ChainKey, Any]:
@@ -98,9 +96,7 @@ async def ensure(transaction: Transaction, guilds: dict[ChainKey, int | None]) -
     found = await named(transaction, guilds)
     missing = [key for key in guilds if key not in found]
     if missing:
-        rows = [
-            {"id": transaction.tick(), "name": stored_name(key), "guild_id": guilds[key]} for key in missing
-        ]
+        rows = [{"id": transaction.tick(), "name": key, "guild_id": guilds[key]} for key in missing]
         await transaction.run(insert(chains), rows)
         found |= await named(transaction, missing)
     return found
@@ -176,7 +172,7 @@ async def added(
 
 async def listing(database: Database) -> list[Listing]:
     rows = await database.rows(select(chains).where(chains.c.size > 0).order_by(chains.c.name))
-    return [Listing(key_of(row.name), row.messages, row.size, row.vectors > 0) for row in rows]
+    return [Listing(ChainKey(row.name), row.messages, row.size, row.vectors > 0) for row in rows]
 
 
 async def files(reader: Reader, chain_id: int) -> list[tuple[int, bytes, str]]:

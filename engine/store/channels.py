@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, bindparam, delete, select, union, update
 
-from engine.keys import stored_name
+from engine.keys import ChainKey
 from engine.store.database import Database, Transaction
 from engine.store.queries import Reader
 from engine.store.tables import chains, channels, departures, jobs, messages
@@ -37,66 +37,61 @@ async def _replace(transaction: Transaction, table: Table, records: list[Record]
     await transaction.insert(table, rows)
 
 
-async def all_settings(database: Database) -> list[Record]:
-    async with database.frozen() as reader:
-        return await _read(reader, channels)
+class ChannelStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
+    async def all_settings(self) -> list[Record]:
+        async with self._database.frozen() as reader:
+            return await _read(reader, channels)
 
-async def change_settings(database: Database, changes: Iterable[Record]) -> list[Record]:
-    """Sets the given fields and keeps the rest, which another process may have set. Returns the results."""
-    wanted = {change.channel: change for change in changes}
-    async with database.writing() as transaction:
-        records = await _read(transaction, channels, channels.c.id.in_(wanted))
-        stored = {record.channel: record.fields for record in records}
-        merged = [
-            change._replace(fields=stored.get(channel, {}) | change.fields)
-            for channel, change in wanted.items()
-        ]
-        await _replace(transaction, channels, merged)
-    return merged
+    async def change_settings(self, changes: Iterable[Record]) -> list[Record]:
+        """Sets the given fields and keeps the rest, which another process may have set. Returns all."""
+        wanted = {change.channel: change for change in changes}
+        async with self._database.writing() as transaction:
+            records = await _read(transaction, channels, channels.c.id.in_(wanted))
+            stored = {record.channel: record.fields for record in records}
+            merged = [
+                change._replace(fields=stored.get(channel, {}) | change.fields)
+                for channel, change in wanted.items()
+            ]
+            await _replace(transaction, channels, merged)
+        return merged
 
+    async def jobs_of(self, guild: int) -> list[Record]:
+        async with self._database.reading() as reader:
+            return await _read(reader, jobs, jobs.c.guild_id == guild)
 
-async def jobs_of(database: Database, guild: int) -> list[Record]:
-    async with database.reading() as reader:
-        return await _read(reader, jobs, jobs.c.guild_id == guild)
+    async def begin_job(self, job: Record) -> None:
+        async with self._database.writing() as transaction:
+            await _replace(transaction, jobs, [job])
 
+    async def advance_job(self, job: Record) -> bool:
+        """False if another process has ended the job."""
+        async with self._database.writing() as transaction:
+            own = update(jobs).where(jobs.c.channel_id == job.channel)
+            return await transaction.run(own.values(state=_seal(transaction, jobs, job))) > 0
 
-async def begin_job(database: Database, job: Record) -> None:
-    async with database.writing() as transaction:
-        await _replace(transaction, jobs, [job])
+    async def end_job(self, channel: int) -> None:
+        async with self._database.writing() as transaction:
+            await transaction.run(delete(jobs).where(jobs.c.channel_id == channel))
 
+    async def threads_read(self, channel: int) -> set[int]:
+        """The threads whose messages are in a channel's chain."""
+        chain = select(chains.c.id).where(chains.c.name == ChainKey.of_channel(channel)).scalar_subquery()
+        query = select(messages.c.channel_id).where(messages.c.chain_id == chain).distinct()
+        return {place for (place,) in await self._database.rows(query)} - {None, channel}
 
-async def advance_job(database: Database, job: Record) -> bool:
-    """False if another process has ended the job."""
-    async with database.writing() as transaction:
-        own = update(jobs).where(jobs.c.channel_id == job.channel)
-        return await transaction.run(own.values(state=_seal(transaction, jobs, job))) > 0
+    async def known_guilds(self) -> set[int]:
+        query = union(select(channels.c.guild_id), select(chains.c.guild_id))
+        return {guild for (guild,) in await self._database.rows(query) if guild}
 
+    async def all_departures(self) -> dict[int, int]:
+        """When each server was first found to have removed the bot, in Unix time."""
+        return dict(map(tuple, await self._database.rows(select(departures))))
 
-async def end_job(database: Database, channel: int) -> None:
-    async with database.writing() as transaction:
-        await transaction.run(delete(jobs).where(jobs.c.channel_id == channel))
-
-
-async def threads_read(database: Database, channel: int) -> set[int]:
-    """The threads whose messages are in a channel's chain."""
-    chain = select(chains.c.id).where(chains.c.name == stored_name(channel)).scalar_subquery()
-    query = select(messages.c.channel_id).where(messages.c.chain_id == chain).distinct()
-    return {place for (place,) in await database.rows(query)} - {None, channel}
-
-
-async def known_guilds(database: Database) -> set[int]:
-    query = union(select(channels.c.guild_id), select(chains.c.guild_id))
-    return {guild for (guild,) in await database.rows(query) if guild}
-
-
-async def all_departures(database: Database) -> dict[int, int]:
-    """When each server was first found to have removed the bot, in Unix time."""
-    return dict(map(tuple, await database.rows(select(departures))))
-
-
-async def change_departures(database: Database, left: Mapping[int, int], returned: Iterable[int]) -> None:
-    async with database.writing() as transaction:
-        one = delete(departures).where(departures.c.guild_id == bindparam("guild"))
-        await transaction.run(one, [{"guild": guild} for guild in (*left, *returned)])
-        await transaction.insert(departures, list(left.items()))
+    async def change_departures(self, left: Mapping[int, int], returned: Iterable[int]) -> None:
+        async with self._database.writing() as transaction:
+            one = delete(departures).where(departures.c.guild_id == bindparam("guild"))
+            await transaction.run(one, [{"guild": guild} for guild in (*left, *returned)])
+            await transaction.insert(departures, list(left.items()))

@@ -32,11 +32,20 @@ class MessageEvent(NamedTuple):
     revision: int = 0  # when it was last edited, in Unix milliseconds
     only_known: bool = False  # replace an earlier version, but do not add
     asked: int = 0  # the tick at which an admin asked for the history that it comes from
+    reply_to: int = 0  # the message that it answers, by a reply link or a mention
+
+    @property
+    def key(self) -> ChainKey:
+        return ChainKey.of_channel(self.chain)
 
 
 class DeleteEvent(NamedTuple):
     chain: int
     id: int
+
+    @property
+    def key(self) -> ChainKey:
+        return ChainKey.of_channel(self.chain)
 
 
 Event = MessageEvent | DeleteEvent
@@ -53,8 +62,8 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
     """What these events would change in the chains whose rows are given."""
     latest: dict[tuple[int, int], Event] = {}
     for event in events:
-        if event.chain in states:
-            place = states[event.chain].id, event.id
+        if event.key in states:
+            place = states[event.key].id, event.id
             latest[place] = _later(latest.get(place), event)
     ids = {event.id for event in latest.values()}
     stored = {(row.chain_id, row.discord_id): row for row in await chains.with_ids(reader, ids)}
@@ -64,7 +73,7 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
     bodies = await _bodies(reader, [row.seq for place, row in stored.items() if place in latest])
 
     def allowed(event: MessageEvent) -> bool:
-        return not (excluded and excluded.covers(event.chain, event.author, event.time, event.asked))
+        return not (excluded and excluded.covers(event.key, event.author, event.time, event.asked))
 
     result = Plan()
     for place, event in latest.items():
@@ -107,12 +116,10 @@ async def _bodies(reader: Source, seqs: list[int]) -> dict[int, bytes]:
 async def record(transaction: Transaction, events: Sequence[Event], limits: Limits) -> dict[int, str]:
     """Applies the events. Returns, for each chain that was too full to take one, why."""
     guilds: dict[ChainKey, int | None] = {
-        event.chain: event.guild
-        for event in events
-        if isinstance(event, MessageEvent) and not event.only_known
+        event.key: event.guild for event in events if isinstance(event, MessageEvent) and not event.only_known
     }
     states = await chains.ensure(transaction, guilds)
-    if others := {event.chain for event in events} - states.keys():
+    if others := {event.key for event in events} - states.keys():
         states |= await chains.named(transaction, others)
     if not states:
         return {}
@@ -134,7 +141,7 @@ async def _add(
     growth, refusals, rows, bodies = chains.Growth(limits), {}, [], []
     await growth.survey(transaction, {event.guild for event in fresh})
     for event in fresh:
-        chain, body = states[event.chain], event.text.encode()
+        chain, body = states[event.key], event.text.encode()
         try:
             growth.add(chain, event.guild, bool(body), len(body), event.id)
         except UserError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
-from engine.keys import ChainKey, stored_name
+from engine.keys import ChainKey
 from engine.store.database import Transaction
 from engine.store.queries import Reader, Source
 from engine.store.tables import erasures, exclusions
@@ -28,7 +28,7 @@ class Exclusions:
 
     def covers(self, key: ChainKey, author: int, sent: int, asked: int) -> bool:
         """`asked` is the tick at which an admin asked for this text, which undoes an earlier `forget all`."""
-        name = stored_name(key)
+        name = key
         return any(
             span.since <= sent and (span.until is None or sent <= span.until)
             for scope in ((None, author), (name, author), (name, None))
@@ -39,7 +39,7 @@ class Exclusions:
 
 async def relevant(reader: Source, keys: Iterable[ChainKey], authors: Iterable[int]) -> Exclusions:
     by_author = await reader.having(_ALL, exclusions.c.author_id, authors)
-    return Exclusions([*by_author, *await reader.having(_ALL, exclusions.c.chain, map(stored_name, keys))])
+    return Exclusions([*by_author, *await reader.having(_ALL, exclusions.c.chain, keys)])
 
 
 async def deleted(reader: Source, ids: Iterable[int]) -> set[tuple[int, int]]:
@@ -49,13 +49,11 @@ async def deleted(reader: Source, ids: Iterable[int]) -> set[tuple[int, int]]:
 
 async def exclude(transaction: Transaction, key: ChainKey, author: int | None, since: int) -> None:
     """Keeps what was sent until now out of a chain."""
-    await transaction.insert(
-        exclusions, [(transaction.tick(), stored_name(key), author, since, int(time.time()))]
-    )
+    await transaction.insert(exclusions, [(transaction.tick(), key, author, since, int(time.time()))])
 
 
 async def clear(transaction: Transaction, key: ChainKey) -> None:
-    await transaction.run(delete(exclusions).where(exclusions.c.chain == stored_name(key)))
+    await transaction.run(delete(exclusions).where(exclusions.c.chain == key))
 
 
 async def opt_out(transaction: Transaction, author: int) -> None:

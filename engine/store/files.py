@@ -23,7 +23,7 @@ class Block:
     """Some messages, packed, because a large export as Python objects is several times its text."""
 
     def __init__(self, listed: list[Message]) -> None:
-        spoken, kinds, *numbers = zip(*listed, strict=True)
+        spoken, kinds, *numbers, _, _ = zip(*listed, strict=True)
         bodies = [text.encode() for text in spoken]
         self.data, self.sizes, self.kinds = b"".join(bodies), array("q", map(len, bodies)), bytes(kinds)
         self.ids, self.authors, self.times = (array("q", column) for column in numbers)

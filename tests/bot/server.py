@@ -8,7 +8,8 @@ from simcord.builders import ChannelHandle
 
 from bot.prefix import options_of
 from engine.errors import NoChainError
-from engine.library.voice import Voice
+from engine.keys import ChainKey
+from engine.selection import Selection
 
 PUBLIC_THREAD, PRIVATE_THREAD = 11, 12
 BOOK = "\n".join(
@@ -71,7 +72,9 @@ class Server:
     async def knows(self, word, channel=None):
         """Whether a channel's own chain holds the word."""
         try:
-            return word in await Voice(self.library, [(channel or self.channel).id]).complete(word)
+            return word in await self.library.voice(
+                Selection.of(ChainKey.of_channel((channel or self.channel).id))
+            ).complete(word)
         except NoChainError:
             return False
 

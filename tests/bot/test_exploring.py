@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from engine.library.voice import Voice
+from engine.keys import ChainKey
+from engine.library.voice import AsyncVoice
 from engine.readers import read_stream
 
 
@@ -40,8 +41,8 @@ async def test_word_vectors(server, do, monkeypatch):
     async def draw(self, text):
         return b"\x89PNG"
 
-    monkeypatch.setattr(Voice, "map", draw)
-    monkeypatch.setattr(Voice, "graph", draw)
+    monkeypatch.setattr(AsyncVoice, "map", draw)
+    monkeypatch.setattr(AsyncVoice, "graph", draw)
     assert "this one has none" in await do("train vectors")
     chance = random.Random(0)
     topics = [
@@ -69,7 +70,9 @@ async def test_sources_link_to_messages_until_they_are_erased(server, do):
 
 
 async def test_sources_name_a_file_without_its_folder(server):
-    await server.library.train("default", read_stream(io.BytesIO(b"one short line"), "home/me/a_b.txt"))
+    await server.library.train(
+        ChainKey("default"), read_stream(io.BytesIO(b"one short line"), "home/me/a_b.txt")
+    )
     await server.send("!markov")
     assert (await server.prefix("sources")).endswith(r"from a\_b.txt")
 

@@ -179,7 +179,7 @@ async def test_history_can_be_cancelled(server, do, monkeypatch):
     assert [each.content for each in server.channel.history() if each.id == progress.id] == [
         "Stopped reading history."
     ]
-    assert await channels.jobs_of(server.library.database, server.guild.id) == []
+    assert await server.library.channels.jobs_of(server.guild.id) == []
 
 
 async def test_a_deleted_channel_is_erased(server):
@@ -187,17 +187,17 @@ async def test_a_deleted_channel_is_erased(server):
     server.env.backend.delete_channel(server.channel.id)
     await server.env.settle()
     assert await server.library.chains() == []
-    assert await channels.all_settings(server.library.database) == []
+    assert await server.library.channels.all_settings() == []
 
 
 async def test_a_server_is_erased_a_week_after_removal_and_never_for_an_outage(server, monkeypatch):
-    database, guild = server.library.database, server.guild.id
+    _database, guild = server.library.database, server.guild.id
     await server.train()
-    await channels.change_departures(database, {guild: 1}, [])
+    await server.library.channels.change_departures({guild: 1}, [])
     server.env.backend.emit("GUILD_DELETE", {"id": str(guild), "unavailable": True})
     await server.env.settle()
     await housekeeping.erase_departed(server.bot)
-    assert await channels.all_departures(database) == {}
+    assert await server.library.channels.all_departures() == {}
 
     server.env.backend.remove_guild(guild)
     await server.env.settle()
@@ -206,17 +206,20 @@ async def test_a_server_is_erased_a_week_after_removal_and_never_for_an_outage(s
     assert await server.knows("raven")
     monkeypatch.setattr(housekeeping, "GRACE", 0)
     await housekeeping.erase_departed(server.bot)
-    assert await channels.known_guilds(database) == set() and await channels.all_departures(database) == {}
+    assert (
+        await server.library.channels.known_guilds() == set()
+        and await server.library.channels.all_departures() == {}
+    )
 
 
 @pytest.mark.parametrize("overrides", [{"shard_count": 2, "shards": "0"}])
 async def test_another_process_answers_for_its_own_shards(server):
-    database, here, elsewhere = server.library.database, 2 << 22, 3 << 22
-    await channels.change_settings(
-        database, [channels.Record(1, here, {}), channels.Record(2, elsewhere, {})]
+    _database, here, elsewhere = server.library.database, 2 << 22, 3 << 22
+    await server.library.channels.change_settings(
+        [channels.Record(1, here, {}), channels.Record(2, elsewhere, {})]
     )
     await housekeeping.erase_departed(server.bot)
-    assert list(await channels.all_departures(database)) == [here]
+    assert list(await server.library.channels.all_departures()) == [here]
 
 
 async def test_a_new_session_notices_a_removal(server):

@@ -3,6 +3,7 @@ import io
 import pytest
 
 from engine.errors import StoreError
+from engine.keys import ChainKey
 from engine.limits import Limits
 from engine.readers import read_stream
 from tests.bot.server import BOOK, PRIVATE_THREAD
@@ -63,7 +64,7 @@ async def test_channels_and_servers_keep_their_words(server):
 
 
 async def test_an_installed_chain_is_borrowed_and_never_changed(server, do):
-    await server.library.train("tales", read_stream(io.BytesIO(BOOK), "book.txt"))
+    await server.library.train(ChainKey("tales"), read_stream(io.BytesIO(BOOK), "book.txt"))
     offered = await server.admin.autocomplete(server.channel, "markov use", "name", "")
     assert [choice["value"] for choice in offered] == ["here", "tales"]
     assert "`tales`" in await do("use", "Tales")

@@ -4,7 +4,8 @@ import io
 import pytest
 from discord import InteractionResponseType
 
-from engine.library.voice import Voice
+from engine.keys import ChainKey
+from engine.library.voice import AsyncVoice
 from engine.readers import read_stream
 
 FIVE = b"This sentence has five words"
@@ -17,7 +18,7 @@ async def test_an_untrained_channel_speaks_from_the_sample_and_says_so(do):
 
 
 async def test_the_default_chain_comes_before_the_sample(server):
-    await server.library.train("default", read_stream(io.BytesIO(FIVE), "five.txt"))
+    await server.library.train(ChainKey("default"), read_stream(io.BytesIO(FIVE), "five.txt"))
     assert await server.send("!markov k=1 copies=yes") == FIVE.decode()
 
 
@@ -125,7 +126,7 @@ async def test_a_slow_answer_shows_that_the_bot_is_working(server, monkeypatch):
         return [("word", 0.5)]
 
     monkeypatch.setattr("bot.context._PATIENCE", 0.01)
-    monkeypatch.setattr(Voice, "predict", slow)
+    monkeypatch.setattr(AsyncVoice, "predict", slow)
     assert "word" in await server.prefix("predict")
     assert any(request.path.endswith("/typing") for request in server.env.http_requests)
     assert "word" in await server.slash("predict")
@@ -182,7 +183,7 @@ async def test_direct_messages_get_the_sample_and_no_management(server):
 
 
 async def test_a_bug_is_logged_and_answered(server, do, monkeypatch, caplog):
-    monkeypatch.setattr(Voice, "stats", None)
+    monkeypatch.setattr(AsyncVoice, "stats", None)
     assert "went wrong on my side" in await do("stats")
     assert "A bug showed" in caplog.text
     caplog.clear()

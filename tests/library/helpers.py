@@ -2,11 +2,17 @@ import io
 import time
 from pathlib import Path
 
-from engine.library.voice import Voice
+from engine.keys import ChainKey
 from engine.readers import read_stream
+from engine.selection import Selection
 from engine.store.events import MessageEvent
 
 CHANNEL, GUILD = 500, 9
+KEY = ChainKey.of_channel(CHANNEL)
+
+
+def key_of(chain):
+    return ChainKey.of_channel(chain) if isinstance(chain, int) else ChainKey(chain)
 
 
 def heard(number, text, author=1, chain=CHANNEL, age=10, **more):
@@ -22,11 +28,11 @@ async def hear(library, *events):
 
 
 async def train(library, key, text, name="file.txt", format="lines", **options):
-    return await library.train(key, read_stream(io.BytesIO(text.encode()), name, format), **options)
+    return await library.train(key_of(key), read_stream(io.BytesIO(text.encode()), name, format), **options)
 
 
 async def known(library, key=CHANNEL):
-    return set(await Voice(library, [key]).complete(""))
+    return set(await library.voice(Selection.of(key_of(key))).complete(""))
 
 
 def stored_bytes(folder):

@@ -18,11 +18,11 @@ from engine.chain.model import Estimate, Model
 from engine.errors import NoChainError
 from engine.library.library import open_library
 from engine.library.maintenance import rebuild_indexes, scrub
-from engine.library.voice import Voice
 from engine.messages import Message
 from engine.options import Request
+from engine.selection import Selection
 from engine.store.events import DeleteEvent
-from tests.library.helpers import CHANNEL, heard
+from tests.library.helpers import CHANNEL, KEY, heard
 
 WORDS = ["ash", "Ash", "asp", "birch", "cedar", "elm!"]
 TEXTS = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
@@ -95,12 +95,12 @@ class Channel(RuleBasedStateMachine):
     @rule(author=AUTHORS, everywhere=st.booleans())
     def forget(self, author, everywhere):
         forget = self.library.forget
-        count = self.run(forget.opt_out(author) if everywhere else forget.messages(CHANNEL, author))
+        count = self.run(forget.opt_out(author) if everywhere else forget.messages(KEY, author))
         assert count == sum(message.author == author for message in self.left.values())
         self.left = {number: message for number, message in self.left.items() if message.author != author}
         self.excluded.add(author)
 
-    @rule(chore=st.sampled_from([lambda library: library.prepare(CHANNEL), scrub, rebuild_indexes]))
+    @rule(chore=st.sampled_from([lambda library: library.prepare(KEY), scrub, rebuild_indexes]))
     def keep_up(self, chore):
         self.run(chore(self.library))
 
@@ -109,7 +109,7 @@ class Channel(RuleBasedStateMachine):
         if self.left:
             fresh = Chain.of(self.left.values())
             model = Model(fresh.view(), Estimate(fresh))
-            voice = Voice(self.library, [CHANNEL])
+            voice = self.library.voice(Selection.of(KEY))
             assert self.run(voice.score("ash birch")).perplexity == pytest.approx(
                 model.score("ash birch", 4).perplexity
             )
@@ -118,7 +118,7 @@ class Channel(RuleBasedStateMachine):
     @invariant()
     def as_if_built_from_scratch(self):
         async def observe():
-            async with self.library.cache.open(CHANNEL) as loaded:
+            async with self.library.cache.open(KEY) as loaded:
                 return behaviour(loaded.chain)
 
         if self.left:

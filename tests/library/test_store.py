@@ -10,20 +10,21 @@ from sqlalchemy import select, text, update
 
 from engine.chain.builder import Builder
 from engine.errors import NoChainError, StoreError, UserError
+from engine.keys import ChainKey
 from engine.library.library import open_library
-from engine.library.voice import Voice
 from engine.limits import Limits
 from engine.options import Request
 from engine.readers import read_path
+from engine.selection import Selection
 from engine.store import backup, blobs, engines, tables
 from engine.store.events import DeleteEvent
 from engine.store.migrate import open_database
 from engine.vectors.recipe import Recipe
 from tests.corpora import babble, topical
-from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train
 from tests.library.test_erasure import export
 
-KEY = "a long and random key"
+SECRET = "a long and random key"
 
 
 async def test_the_migrations_make_todays_schema(library):
@@ -50,7 +51,7 @@ async def test_several_processes_migrate_train_and_learn_at_once_without_doublin
         async with open_library(database_url) as library:
             await train(library, CHANNEL, "from a file")
             await hear(library, *(heard(number, f"live {number}") for number in range(1, 51)))
-            return (await Voice(library, [CHANNEL]).stats()).messages
+            return (await library.voice(Selection.of(KEY)).stats()).messages
 
     assert await asyncio.gather(*(process() for _ in range(4))) == [51] * 4
 
@@ -59,7 +60,9 @@ async def test_training_is_all_or_nothing(library, tmp_path):
     (tmp_path / "good.txt").write_text("Good words here.")
     (tmp_path / "cut.json").write_text(export((1, "half", 1), (2, "way", 1))[:-30])
     with pytest.raises(UserError, match=r"cut\.json"):
-        await library.train("c", (d for name in ("good.txt", "cut.json") for d in read_path(tmp_path / name)))
+        await library.train(
+            ChainKey("c"), (d for name in ("good.txt", "cut.json") for d in read_path(tmp_path / name))
+        )
     assert await library.chains() == []
 
 
@@ -70,7 +73,7 @@ async def test_a_message_counts_once_however_it_arrives(library):
     )
     await train(library, CHANNEL, '[{"message": "second"}]', "no-ids.json", "auto")
     await hear(library, heard(2, "second"))
-    assert (await Voice(library, [CHANNEL]).stats()).sentences == 2
+    assert (await library.voice(Selection.of(KEY)).stats()).sentences == 2
 
 
 async def test_limits_refuse_and_change_nothing(database_url):
@@ -83,7 +86,7 @@ async def test_limits_refuse_and_change_nothing(database_url):
             await train(library, 2, big, guild=GUILD)
         await hear(library, *(heard(number, "word " * 800) for number in range(1, 200)))
         assert "MARKOV_MAX_SERVER_MB" in library.learner.refusals[CHANNEL]
-        assert {listed.key: listed.messages for listed in await library.chains()}[1] == 45_000
+        assert {listed.key: listed.messages for listed in await library.chains()}["#1"] == 45_000
 
 
 async def test_chains_leave_memory_past_the_budget_and_come_back(database_url):
@@ -91,8 +94,8 @@ async def test_chains_leave_memory_past_the_budget_and_come_back(database_url):
         for key in range(1, 9):
             await train(library, key, "\n".join([*babble(3000), f"own{key}"]))
         assert library.cache.nbytes <= 1 << 20
-        assert 1 not in library.cache.loaded()
-        assert await Voice(library, [1]).complete("own") == ["own1"]
+        assert ChainKey.of_channel(1) not in library.cache.loaded()
+        assert await library.voice(Selection.of(ChainKey.of_channel(1))).complete("own") == ["own1"]
 
 
 async def test_a_snapshot_spares_retraining_and_a_damaged_one_is_rebuilt(library, database_url, monkeypatch):
@@ -113,13 +116,13 @@ async def test_a_snapshot_of_the_first_release_is_used_and_scrubbed(library, tmp
     await hear(library, heard(1, "zqgone"), heard(2, "kept"))
     with monkeypatch.context() as patch:
         patch.setattr(blobs, "_PADDING", bytes(4096))
-        await library.prepare(CHANNEL)
+        await library.prepare(KEY)
     async with library.database.writing() as transaction:
         first = tables.blobs.c.part == 0
         header = json.loads((await transaction.first(select(tables.blobs.c.data).where(first)))[0])
         header = {name: header[name] for name in ("format", "stamp", "arrays", "xxh3")}
         await transaction.run(update(tables.blobs).where(first).values(data=json.dumps(header).encode()))
-    await library.cache.drop(CHANNEL)
+    await library.cache.drop(KEY)
     monkeypatch.delattr(Builder, "add")
     assert await known(library) == {"zqgone", "kept"}
     await hear(library, DeleteEvent(CHANNEL, 1))
@@ -164,14 +167,14 @@ async def test_dropped_postgres_connections_are_replaced(library):
 
 async def fill(library):
     await train(library, "book", "\n".join(["zqprivate " * 9, *topical(1200)]), "zqname.txt")
-    await library.train_vectors("book", Recipe(dimensions=16, epochs=1))
+    await library.train_vectors(ChainKey("book"), Recipe(dimensions=16, epochs=1))
     await hear(library, heard(1, "zqone", 1), heard(2, "zqtwo", 2), heard(3, "zqthree", 3))
     await library.forget.opt_out(3)
 
 
 async def assert_whole(library):
     assert await known(library) == {"zqone", "zqtwo"}
-    voice = Voice(library, ["book"])
+    voice = library.voice(Selection.of(ChainKey("book")))
     assert (await voice.stats()).files == ["zqname.txt"]
     assert len(await voice.similar("zqprivate")) == 8
     assert await library.forget.has_opted_out(3)
@@ -181,24 +184,24 @@ async def test_encryption_in_place(database_url, tmp_path):
     async with open_library(database_url) as running:
         await fill(running)
         with pytest.raises(StoreError, match="markov encrypt"):
-            await open_database(database_url, KEY)
-        database = await open_database(database_url, KEY, plain_too=True)
+            await open_database(database_url, SECRET)
+        database = await open_database(database_url, SECRET, plain_too=True)
         assert await backup.encrypt(database)
         await database.close()
         with pytest.raises(StoreError, match="is encrypted"):
             await train(running, "book", "zqplain")
     for marker in (b"zqprivate", b"zqone", b"zqname"):
         assert marker not in stored_bytes(tmp_path)
-    for key, message in ((None, "Set MARKOV_ENCRYPTION_KEY"), (KEY + "!", "another key")):
+    for key, message in ((None, "Set MARKOV_ENCRYPTION_KEY"), (SECRET + "!", "another key")):
         with pytest.raises(StoreError, match=message):
             await open_database(database_url, key)
-    async with open_library(database_url, KEY) as library:
+    async with open_library(database_url, SECRET) as library:
         await assert_whole(library)
         for (body,) in await library.database.rows(select(tables.texts.c.body)):
             assert b"zqprivate" not in body
 
 
-@pytest.mark.parametrize("key", [None, KEY])
+@pytest.mark.parametrize("key", [None, SECRET])
 async def test_a_backup_moves_everything_between_databases(database_url, tmp_path, key):
     first, second = tmp_path / "first.backup", tmp_path / "second?.backup"
     async with open_library(f"sqlite:///{tmp_path}/origin.db", key) as origin:
@@ -228,4 +231,4 @@ async def test_restoring_asks_first_keeps_opt_outs_and_reaches_a_running_bot(lib
     await hear(library, heard(5, "new", 1), heard(6, "again", 2))
     assert await known(library) == {"kept", "new"}
     with pytest.raises(NoChainError):
-        await Voice(library, [501]).say(Request())
+        await library.voice(Selection.of(ChainKey.of_channel(501))).say(Request())

@@ -12,15 +12,16 @@ from sqlalchemy import func, select
 from engine.chain.builder import Builder
 from engine.chain.view import View
 from engine.errors import UserError
+from engine.keys import ChainKey
 from engine.library import limiter, usage
 from engine.library.library import open_library
 from engine.library.maintenance import rebuild_indexes, scrub
-from engine.library.voice import Voice
 from engine.limits import Limits
+from engine.selection import Selection
 from engine.store import chains, tables
 from engine.store.events import DeleteEvent
 from tests.corpora import babble
-from tests.library.helpers import CHANNEL, GUILD, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, key_of, known, stored_bytes, train
 
 
 async def stock(library, keys):
@@ -35,7 +36,7 @@ async def test_a_message_is_applied_once_however_often_it_is_seen_before_it_is_s
         assert await known(library) == {"first", "second"}
     await library.learner.flush()
     assert await known(library) == {"first", "second"}
-    assert library.cache.loaded()[CHANNEL].chain.rows.count == 2
+    assert library.cache.loaded()[KEY].chain.rows.count == 2
 
 
 async def test_a_message_that_was_shown_but_never_stored_is_taken_back(library, database_url):
@@ -47,7 +48,7 @@ async def test_a_message_that_was_shown_but_never_stored_is_taken_back(library, 
         await other.forget.opt_out(2)
         await hear(other, heard(4, "elsewhere"))
         assert await known(library) == {"first", "third", "elsewhere"}
-    await library.prepare(CHANNEL)
+    await library.prepare(KEY)
     async with open_library(database_url) as restarted:
         assert await known(restarted) == {"first", "third", "elsewhere"}
 
@@ -57,13 +58,13 @@ async def test_a_busy_chain_outlasts_passing_ones_until_its_use_fades(database_u
         await stock(library, range(1, 9))
         for key in [1] * 5 + [*range(2, 9)]:
             await known(library, key)
-        assert 1 in library.cache.loaded()
-        assert 2 not in library.cache.loaded()
+        assert ChainKey.of_channel(1) in library.cache.loaded()
+        assert ChainKey.of_channel(2) not in library.cache.loaded()
         later = usage.monotonic() + 600
         monkeypatch.setattr(usage, "monotonic", lambda: later)
         for key in range(2, 9):
             await known(library, key)
-        assert 1 not in library.cache.loaded()
+        assert ChainKey.of_channel(1) not in library.cache.loaded()
 
 
 async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_url):
@@ -79,15 +80,15 @@ async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_ur
 
 async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
     await hear(library, heard(1, "first"))
-    await library.prepare(CHANNEL)
+    await library.prepare(KEY)
     await hear(library, *(heard(number, f"message number {number}") for number in range(2, 500)))
 
     async def behind_after(returns):
         for _ in range(returns):
             await known(library)
-            await library.cache.drop(CHANNEL)
+            await library.cache.drop(KEY)
         await rebuild_indexes(library)
-        state = await chains.state_of(library.database, CHANNEL)
+        state = await chains.state_of(library.database, KEY)
         return state.snapshot < state.version
 
     assert await behind_after(1)
@@ -96,16 +97,16 @@ async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
 
 async def test_only_a_message_that_is_in_the_snapshot_costs_it(library, tmp_path):
     await hear(library, heard(10, "zqold"), heard(11, "kept"))
-    await library.prepare(CHANNEL)
+    await library.prepare(KEY)
     await hear(library, heard(12, "zqnew"))
     await hear(library, DeleteEvent(CHANNEL, 12))
     await scrub(library)
-    assert (await chains.state_of(library.database, CHANNEL)).snapshot
+    assert (await chains.state_of(library.database, KEY)).snapshot
     assert b"zqnew" not in stored_bytes(tmp_path)
     await hear(library, heard(13, "zqlater"))
     await hear(library, DeleteEvent(CHANNEL, 13), heard(10, "edited", revision=1))
     await scrub(library)
-    assert not (await chains.state_of(library.database, CHANNEL)).snapshot
+    assert not (await chains.state_of(library.database, KEY)).snapshot
     assert b"zq" not in stored_bytes(tmp_path)
 
 
@@ -123,7 +124,7 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
 async def test_an_index_that_is_not_stored_yet_counts_against_the_budget(library):
     await hear(library, *(heard(number, text) for number, text in enumerate(babble(6000, words=900), 1)))
     await known(library)
-    unsaved, before = library.cache.loaded()[CHANNEL].unsaved, library.cache.nbytes
+    unsaved, before = library.cache.loaded()[KEY].unsaved, library.cache.nbytes
     await library.cache.save_builds()
     copied = hasattr(mmap, "MAP_POPULATE")
     assert before - library.cache.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
@@ -136,7 +137,7 @@ async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
         assert "refused" in await known(library)
         await library.learner.flush()
         await rebuild_indexes(library)
-        assert library.cache.loaded()[CHANNEL].chain.vocabulary.strings.find("refused") == -1
+        assert library.cache.loaded()[KEY].chain.vocabulary.strings.find("refused") == -1
 
 
 async def test_a_servers_builds_do_not_queue_ahead_of_anothers(library):
@@ -183,7 +184,7 @@ class Gate:
 
 
 def ask(library, key, server, prefix):
-    return asyncio.create_task(Voice(library, [key], server=server).complete(prefix))
+    return asyncio.create_task(library.voice(Selection.of(key_of(key)), listener=server).complete(prefix))
 
 
 async def test_a_server_gets_one_thread(library, monkeypatch):

@@ -1,0 +1,56 @@
+"""Which messages a voice speaks from. A channel, a server, a member, a character and a blend are all this."""
+
+from dataclasses import dataclass, replace
+from enum import IntFlag
+from typing import NamedTuple, Self
+
+from engine.keys import ChainKey
+
+
+class Content(IntFlag):
+    """The sorts of message in a chain, which may have different audiences."""
+
+    BOOKS = 1  # from a file, and not chat
+    EXPORTS = 2  # chat from a file
+    HEARD = 4  # read from Discord by the bot
+    FILES = BOOKS | EXPORTS
+    ALL = FILES | HEARD
+
+
+class Scope(NamedTuple):
+    key: ChainKey
+    content: Content = Content.ALL
+
+
+@dataclass(frozen=True)
+class Part:
+    """Messages that speak as one text: those of one chain, or of several channels of one `server`."""
+
+    scopes: tuple[Scope, ...]
+    server: int = 0
+    member: int = 0  # only this verified author's
+    speaker: str = ""  # only what a file gives to this character, as a user typed the name
+    weight: float = 1.0  # its share of a blend
+
+    @property
+    def key(self) -> ChainKey:
+        """The index that serves it."""
+        return ChainKey.of_server(self.server) if self.server else self.scopes[0].key
+
+
+@dataclass(frozen=True)
+class Selection:
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(cls, key: ChainKey, content: Content = Content.ALL, member: int = 0, speaker: str = "") -> Self:
+        return cls((Part((Scope(key, content),), member=member, speaker=speaker),))
+
+    @property
+    def key(self) -> ChainKey:
+        """That of its first part."""
+        return self.parts[0].key
+
+    def narrowed(self, member: int = 0, speaker: str = "") -> Self:
+        """The same text, as far as one member wrote it or one character speaks it."""
+        return type(self)(tuple(replace(part, member=member, speaker=speaker) for part in self.parts))
