@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from engine.errors import UserError
 
@@ -19,8 +18,6 @@ _OPTION = re.compile(
     r'(?<!\S)(?P<name>[A-Za-z]+)(?P<gap> ?)= ?(?P<value>["“][^"”]*["”]|\d+ ?[-–] ?\d+\S*|\S*)'
 )
 _QUOTED = re.compile(r'["“«]([^"“”»]+)["”»]')
-
-Number = TypeVar("Number", int, float)
 
 
 def bare(text: str) -> str:
@@ -111,6 +108,7 @@ class Request:
     length: tuple[int, int] | None = None  # the least and the most words
     greedy: bool = False
     copies: bool = False
+    strict: bool = False  # a real person's voice: the given words must be a phrase of the text
 
     def __post_init__(self) -> None:
         if len(self.start) > MAX_START:

@@ -13,8 +13,6 @@ CUT = 2  # stopped without reaching a sentence end
 COPY = 4
 FAILED = 8
 
-_STEPS = 6000  # tokens drawn in one search for a faultless sentence
-
 
 @kernel
 def _random_word(index: Index, banned: np.ndarray, state: np.ndarray, cell: np.ndarray) -> int:
@@ -75,11 +73,13 @@ def grade_of(
     index: Index, tokens: np.ndarray, ended: bool, least: int, slack: int, copies: bool, to_beat: int
 ) -> int:
     """`slack` lets a sentence's run be as long as if it had that many more words."""
+    if not len(tokens):
+        return FAILED
     words = count_words(index.flags, tokens)
     grade = (0 if ended else CUT) + (SHORT if words < least else 0)
     if grade <= to_beat and not copies and is_copy(index, tokens, run_limit(words + slack)):
         return grade + COPY
-    return grade if len(tokens) else FAILED
+    return grade
 
 
 @kernel
@@ -96,12 +96,16 @@ def walk(
     most: int,
     slack: int,
     copies: bool,
-) -> tuple[int, int]:
-    """Grows the `seeded` tokens at lines[0, ROOM] into lines[1]. Returns the best try's length and grade."""
+    work: int,
+) -> tuple[int, int, int]:
+    """Grow the `seeded` tokens at lines[0, ROOM] into lines[1], trying until about `work` tokens are drawn.
+
+    Returns the best try's length and grade, and the work done.
+    """
     line, best_length, best_grade = lines[0], 0, FAILED
     room = most - count_words(index.flags, line[ROOM : ROOM + seeded])
     steps = attempt = 0
-    while steps < _STEPS and best_grade > 0:
+    while steps < work and best_grade > 0:
         # Start words are mostly taken as a sentence's start, which backs off if they never were one.
         line[ROOM - 1] = 0
         left = ROOM if both_ways or (seeded and attempt % 4 == 3) else ROOM - 1
@@ -121,6 +125,6 @@ def walk(
             best_length, best_grade = right - left, grade
             for at in range(best_length):
                 lines[1, at] = line[left + at]
-        if copies and least <= 1 and room > 100:
+        if copies and least <= 1 and room > 100 and best_length:
             break  # choosing among tries would skew the distribution
-    return best_length, best_grade
+    return best_length, best_grade, steps

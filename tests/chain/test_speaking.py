@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import chisquare
 
 from engine.chain.bans import bans_of
+from engine.chain.budget import REQUEST_WORK, Budget
 from engine.chain.generator import Generator
 from engine.errors import UnknownWordError, UserError
 from engine.options import Request
@@ -144,3 +145,31 @@ def test_about_joins_words_that_never_stand_together():
 
 def test_an_emoji_is_found_in_any_style():
     assert texts(lines(["👍🏽 yes", "❤️ no"]), Request("❤", copies=True), 1) == ["❤️ no"]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"k": 3}, {"greedy": True}, {"copies": True}, {"length": (5, 5)}, {"length": (90, 90)}]
+)
+def test_banning_every_opening_word_gets_a_clear_error(options):
+    chain = lines(["The cat sat on a mat today", "The dog sat on a log again"])
+    with pytest.raises(UserError, match="lift a ban"):
+        texts(chain, Request(**options), 1, bans=bans_of(frozenset({"the"})))
+
+
+@pytest.mark.parametrize("about", [False, True])
+def test_a_strict_voice_takes_only_its_own_phrases(about):
+    chain = lines(["God knows why", "it is late", "an evil plan", "God and evil"])
+    for start in ("God is evil", "God evil", "late is"):
+        with pytest.raises(UserError, match="in that order"):
+            texts(chain, Request(start, about, strict=True), 1)
+    assert "evil plan" in texts(chain, Request("EVIL plan", about, strict=True), 1)[0]
+
+
+def test_sentences_share_a_budget_and_are_whole_when_it_is_spent(chronicle):
+    request, generator = Request("queen", about=True, k=12, length=(250, 250)), Generator(1)
+    free, tight = Budget(), Budget(1000)
+    for budget in (free, tight):
+        for share in budget.shares(10):
+            assert len(words(generator.say(chronicle.view(), request, budget=share).text)) == 250
+    assert tight.spent
+    assert 1000 - tight.left < (REQUEST_WORK - free.left) / 2
