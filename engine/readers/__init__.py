@@ -7,6 +7,7 @@ from typing import BinaryIO
 from engine.limits import Limits
 from engine.readers.document import Document
 from engine.readers.formats import FORMATS
+lazy from engine.readers.walk import Walk
 
 __all__ = ["FORMATS", "Document", "read_path", "read_stream"]
 
@@ -18,8 +19,6 @@ def read_path(path: Path, format: str = "auto", limits: Limits = _DEFAULT_LIMITS
 
     Raises UserError, possibly after some messages, if the input cannot be read whole.
     """
-    from engine.readers.walk import Walk
-
     return Walk(format, limits).path(path)
 
 
@@ -27,6 +26,4 @@ def read_stream(
     stream: BinaryIO, name: str, format: str = "auto", limits: Limits = _DEFAULT_LIMITS
 ) -> Iterator[Document]:
     """Like `read_path`, for an open stream. It need not be seekable, and stays open."""
-    from engine.readers.walk import Walk
-
     return Walk(format, limits).stream(stream, name)

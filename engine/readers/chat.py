@@ -1,9 +1,11 @@
 """What all chat exports share: which messages count as speech, and what their ids mean."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from engine.messages import Kind, Message
-from engine.readers.cutting import LONGEST, passages
+from engine.readers.chunks import LONGEST, passages
 from engine.readers.document import FileError, Reading
 from engine.text.chat import clean_chat, is_command
 
@@ -12,6 +14,7 @@ SYSTEM = "system messages"
 COMMANDS = "commands"
 NO_TEXT = "without text"
 
+_LONGEST_ENTRY = 1 << 20
 LARGEST_ID = 2**63 - 1
 _FIRST_SNOWFLAKE = 10**16  # lower than any id that Discord has given out
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+?1[6-9]")
@@ -38,6 +41,24 @@ def keep(
         batch.append(Message(text, Kind.CHAT, id, author, time))
     else:
         reading.skipped[NO_TEXT] += 1
+
+
+def entries(lines: Iterator[str], pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], str]]:
+    """Each line that starts a message, with the lines that follow it."""
+    start = None
+    rest: list[str] = []
+    size = 0
+    for line in chain(lines, [None]):
+        found = None if line is None else pattern.match(line)
+        if found or line is None:
+            if start:
+                yield start, "\n".join(rest)
+            start, rest, size = found, [], 0
+        elif start:
+            rest.append(line)
+            size += len(line) + 1
+            if size > _LONGEST_ENTRY:
+                raise FileError("stops being a chat part of the way through. Choose another format.")
 
 
 def is_notice(text: str) -> bool:

@@ -11,6 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+# ISA-L inflates several times faster than zlib, which is much of a large export's reading time.
+lazy from isal import isal_zlib
+
 from engine.errors import UserError
 from engine.readers.document import FileError
 
@@ -82,9 +85,6 @@ def read_blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def gunzip(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    # ISA-L inflates several times faster than zlib, which is much of a large export's reading time.
-    from isal import isal_zlib
-
     member = isal_zlib.decompressobj(wbits=31)
     unpacked, taken, given = b"", 0, 0
     try:

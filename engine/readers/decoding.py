@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+lazy import chardet
+
 from engine.readers.document import FileError
 from engine.readers.signatures import binary_file
 
@@ -56,8 +58,6 @@ def _characters(blocks: Iterator[bytes]) -> Iterator[str]:
 
 
 def _encoding(sample: bytes) -> str:
-    import chardet
-
     found = chardet.detect(sample, max_bytes=_SAMPLE, include_encodings=_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise binary_file()

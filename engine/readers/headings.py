@@ -28,28 +28,7 @@ _PAGE_NUMBER = re.compile(r"(?:\. ?){4}\s*\d+$")
 # The scripts from Hebrew to Hangul have no capitals, so one Latin initial makes no title of them.
 _CASELESS = re.compile("[\u0590-\u1cff\u3040-\ud7a3]")
 _LETTER = re.compile(r"[^\W\d_]")
-_MINOR_WORDS = frozenset(
-    (
-        "a",
-        "an",
-        "and",
-        "as",
-        "at",
-        "by",
-        "de",
-        "for",
-        "from",
-        "his",
-        "in",
-        "of",
-        "on",
-        "or",
-        "or,",
-        "the",
-        "to",
-        "with",
-    )
-)
+_MINOR_WORDS = frozenset("a an and as at by de for from his in of on or or, the to with".split())  # noqa: SIM905
 _SPEECH_STARTS = "\"'“‘«„—–-("
 _SPEECH_ENDS = "!?…,\"'”’»—-。！？．"
 _LONGEST = 90  # characters in a heading that has no number

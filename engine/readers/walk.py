@@ -5,17 +5,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import accumulate, chain
 from pathlib import Path
+from types import ModuleType
 from typing import IO, NamedTuple
 
 from engine.errors import UserError
 from engine.limits import Limits
-from engine.readers import epub, package
 from engine.readers.containers import Budget, Entry, folder_entries, gunzip, read_blocks, zip_entries
-from engine.readers.decoding import decode
-from engine.readers.detection import read_text
 from engine.readers.document import Batches, Document, FileError, NotTextError, Reading
-from engine.readers.formats import FORMATS
+from engine.readers.formats import BY_SUFFIX, FOLDER_FORMATS, FORMATS, TEXT_FORMATS, modules
 from engine.readers.signatures import reason_to_skip, refuse_foreign_bytes, refuse_office_zip
+from engine.readers.textfile import TextFile
 
 
 class _Place(NamedTuple):
@@ -79,8 +78,9 @@ class Walk:
         else:
             refuse_foreign_bytes(start)
             reading = Reading(self._limits.token_length)
-            text = decode(budget.counted(blocks))
-            yield _document(read_text(text, place.name, self._format, reading), reading, place)
+            file = TextFile(place.name, budget.counted(blocks))
+            reading.format, module = _text_format(file, self._format)
+            yield _document(module.read(file, reading), reading, place)
 
     def _deeper(self, place: _Place) -> _Place:
         if place.depth >= self._limits.archive_depth:
@@ -93,9 +93,9 @@ class Walk:
     def _container(self, entries: list[Entry], place: _Place) -> Iterator[Document]:
         files = {entry.path: entry for entry in entries}
         refuse_office_zip(files)
-        folders = _bundle_folders(files)
+        folders = {path: module for module in modules(FOLDER_FORMATS) for path in module.find_folders(files)}
         if "" in folders:
-            yield self._bundle(files, place)
+            yield self._folder(folders[""], files, place)
             return
         reasons: Counter[str] = Counter()
         usable = False
@@ -106,7 +106,7 @@ class Walk:
                     if isinstance(source, Entry):
                         yield from self._entry(source, inner)
                     else:
-                        yield self._bundle(source, inner)
+                        yield self._folder(folders[path], source, inner)
                     usable = True
                 except NotTextError as error:
                     reasons[error.reason] += 1
@@ -122,31 +122,35 @@ class Walk:
             seekable = None if place.depth else stream
             yield from self._file(read_blocks(stream), seekable, place, entry.budget)
 
-    def _bundle(self, files: dict[str, Entry], place: _Place) -> Document:
-        if epub.CONTAINER in files:
-            reading = Reading(self._limits.token_length, "epub")
-            return _document(epub.read_epub(files, reading), reading, place)
-        reading = Reading(self._limits.token_length, "discord-package")
-        return _document(package.read_package(files, reading), reading, place)
+    def _folder(self, module: ModuleType, files: dict[str, Entry], place: _Place) -> Document:
+        reading = Reading(self._limits.token_length)
+        return _document(module.read_folder(files, reading), reading, place)
 
 
-def _bundle_folders(paths: Collection[str]) -> set[str]:
-    """The folders that are one document each: EPUBs and data packages."""
-    books = {path.removesuffix(epub.CONTAINER) for path in paths if f"/{path}".endswith(f"/{epub.CONTAINER}")}
-    return books | package.package_folders(paths)
+def _text_format(file: TextFile, format: str) -> tuple[str, ModuleType]:
+    """The first format that matches the file. The last module of a chosen format need not match."""
+    chosen = BY_SUFFIX.get(file.suffix) if format == "auto" else format
+    return next(
+        (name, module)
+        for name in ([chosen] if chosen else TEXT_FORMATS)
+        for number, module in enumerate(modules(TEXT_FORMATS[name]), 1)
+        if (chosen and number == len(TEXT_FORMATS[name])) or module.matches(file)
+    )
 
 
-def _sources(entries: list[Entry], folders: set[str]) -> Iterator[tuple[str, Entry | dict[str, Entry]]]:
+def _sources(
+    entries: list[Entry], folders: Collection[str]
+) -> Iterator[tuple[str, Entry | dict[str, Entry]]]:
     """Each file outside the folders, then each folder with its files."""
-    bundles: dict[str, dict[str, Entry]] = {}
+    grouped: dict[str, dict[str, Entry]] = {}
     for entry in entries:
         parents = accumulate(part + "/" for part in entry.path.split("/", 50))
         folder = next((parent for parent in parents if parent in folders), None)
         if folder is None:
             yield entry.path, entry
         else:
-            bundles.setdefault(folder, {})[entry.path.removeprefix(folder)] = entry
-    yield from bundles.items()
+            grouped.setdefault(folder, {})[entry.path.removeprefix(folder)] = entry
+    yield from grouped.items()
 
 
 def _document(batches: Batches, reading: Reading, place: _Place) -> Document:

@@ -30,7 +30,7 @@ def test_each_export_is_recognised_and_leaves_only_speech(format):
     ],
 )
 def test_ids_are_discord_ids_only(format, expected):
-    assert read(CHATS[format]).messages[-1][2:] == expected
+    assert read(CHATS[format]).messages[-1][2:5] == expected
 
 
 def test_what_is_skipped_is_counted():

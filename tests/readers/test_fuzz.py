@@ -50,7 +50,7 @@ def is_read_soundly(data, format="auto"):
         assert not UNSOUND.search(str(error))
         return False
     for document in documents:
-        for text, _, *numbers in document.messages:
+        for text, _, *numbers, _, _ in document.messages:
             assert 0 < len(text) <= 16_000
             assert text == text.strip()
             assert not UNSOUND.search(text)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from engine.messages import Kind, Message
-from engine.readers.cutting import LONGEST, PARAGRAPH_BREAKS, clean_chunks, has_sentences, peek
+from engine.readers.chunks import LONGEST, PARAGRAPH_BREAKS, clean_chunks, has_sentences
 from engine.readers.document import Batches, Reading
-from engine.readers.gutenberg import without_boilerplate
+from engine.readers.formats import lines
+from engine.readers.gutenberg import START, without_boilerplate
 from engine.readers.headings import is_heading
-from engine.readers.layout import find_layout, paragraphs, single_spaced
-from engine.readers.lines import cut_up, is_endless, read_lines
-from engine.text.chat import drop_controls
+from engine.readers.layout import find_layout, is_prose, paragraphs, single_spaced
+from engine.readers.textfile import TextFile
 
 HEADINGS = "headings, contents and notes"
 
@@ -25,12 +25,17 @@ _ITALICS = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")
 _LONGEST_TITLE_LIST = 1000
 
 
-def read_prose(blocks: Iterator[str], reading: Reading) -> Batches:
-    head, blocks = peek(blocks)
-    if is_endless(head) and not has_sentences(head):
-        return read_lines(blocks, reading)
-    layout = find_layout(drop_controls(head))
-    batches = (paragraphs(chunk, layout) for chunk in clean_chunks(blocks, PARAGRAPH_BREAKS, reading))
+def matches(file: TextFile) -> bool:
+    if lines.is_endless(file.head):
+        return has_sentences(file.start)
+    return bool(START.search(file.head)) or is_prose(file.head, find_layout(file.head))
+
+
+def read(file: TextFile, reading: Reading) -> Batches:
+    if lines.is_endless(file.head) and not has_sentences(file.head):
+        return lines.read(file, reading)
+    layout = find_layout(file.head)
+    batches = (paragraphs(chunk, layout) for chunk in clean_chunks(file.blocks, PARAGRAPH_BREAKS, reading))
     return book_messages(batches, reading)
 
 
@@ -47,7 +52,7 @@ def book_messages(batches: Iterator[list[str]], reading: Reading) -> Batches:
             if not paragraph:
                 continue
             if len(paragraph) > LONGEST:
-                messages += cut_up(paragraph)
+                messages += lines.cut_up(paragraph)
             elif is_heading(paragraph):
                 reading.skipped[HEADINGS] += 1
                 if titles is not None and len(titles) < _LONGEST_TITLE_LIST:

@@ -4,10 +4,12 @@ import html
 import re
 from collections.abc import Iterator
 
-from engine.readers.cutting import PARAGRAPH_BREAKS, chunks, peek, without_long_runs
+from engine.readers.chunks import PARAGRAPH_BREAKS, chunks, without_long_runs
 from engine.readers.document import Batches, Reading
+from engine.readers.formats.prose import HEADINGS, book_messages
+from engine.readers.gutenberg import START
 from engine.readers.layout import single_spaced, unwrap
-from engine.readers.prose import HEADINGS, book_messages
+from engine.readers.textfile import TextFile
 from engine.text.chat import drop_controls, drop_links, strip_emphasis
 
 _SIGNS = re.compile(r"^#{1,6} \S[^\n]*\n\n|^```|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*", re.MULTILINE)
@@ -26,18 +28,18 @@ _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z\d]*(?:\s[^<>]*)?/?>|<!--[^<>]*-->")
 _CODE = "code blocks"
 
 
-def looks_like_markdown(head: str) -> bool:
-    lines = head.count("\n")
+def matches(file: TextFile) -> bool:
+    head, lines = file.head, file.head.count("\n")
     # Chat lines have bold words too, but no blank lines between them.
-    if head.count("\n\n") * 20 <= lines:
-        return bool(_FRONT_MATTER.match(head))
-    marked = head.lstrip().startswith("# ") or len(_SIGNS.findall(head)) >= max(2, lines / 40)
-    return marked or bool(_FRONT_MATTER.match(head))
+    marked = head.count("\n\n") * 20 > lines and (
+        file.start.startswith("# ") or len(_SIGNS.findall(head)) >= max(2, lines / 40)
+    )
+    return bool(marked or _FRONT_MATTER.match(head)) and not START.search(head)
 
 
-def read_markdown(blocks: Iterator[str], reading: Reading) -> Batches:
-    head, blocks = peek(map(drop_controls, blocks))
-    front = _FRONT_MATTER.match(head)
+def read(file: TextFile, reading: Reading) -> Batches:
+    front = _FRONT_MATTER.match(file.head)
+    blocks = map(drop_controls, file.blocks)
     return book_messages(_paragraphs(blocks, front.end() if front else 0, reading), reading)
 
 

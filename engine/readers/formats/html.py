@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from engine.readers.cutting import LINE_BREAKS, chunks, without_long_runs
-from engine.readers.document import Batches, Reading
+from engine.readers.chunks import LINE_BREAKS, chunks, without_long_runs
+from engine.readers.document import Batches, NotTextError, Reading
+from engine.readers.formats.markdown import unescape
+from engine.readers.formats.prose import HEADINGS, book_messages
 from engine.readers.layout import unwrap
-from engine.readers.markdown import unescape
-from engine.readers.prose import HEADINGS, book_messages
+from engine.readers.textfile import TextFile
 from engine.text.chat import drop_controls
 
+_PAGE = re.compile(r"(?i:<(?:!doctype html|html|head|body)\b)|^<(?:p|div|h1)[ >]")
+_CHAT_PAGE = re.compile(r'chatlog__|<div class="page_wrap">')
 # html.parser keeps an unclosed tag's whole tail and rescans it with each block; this does not.
 _TOKEN = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*)>|<!--|-->|<[!?][^<>]*>")
 _BLOCKS = re.compile(r"p|div|li|d[dt]|blockquote|section|article|body|t[dhr]|hr|pre|[ou]l|table")
@@ -26,8 +29,18 @@ _CAN_BE_UNREAD = frozenset(("a", "span", "div", "section", "body", "table", "ul"
 _LONGEST_PARAGRAPH = 1 << 20
 
 
-def read_html(blocks: Iterator[str], reading: Reading) -> Batches:
-    return book_messages(html_paragraphs(blocks, reading), reading)
+def matches(file: TextFile) -> bool:
+    """Raises NotTextError for markup that would be misread, whether as a page or as plain text."""
+    page = file.start.startswith("<") and bool(_PAGE.search(file.start, 0, 2000))
+    if page and _CHAT_PAGE.search(file.head):
+        raise NotTextError("is a chat saved as a web page. Export it as JSON.", "a chat saved as HTML")
+    if not page and file.start.startswith("<?xml"):
+        raise NotTextError("is XML of an unknown kind. Save its text as plain text or CSV.", "XML")
+    return page
+
+
+def read(file: TextFile, reading: Reading) -> Batches:
+    return book_messages(html_paragraphs(file.blocks, reading), reading)
 
 
 def html_paragraphs(blocks: Iterator[str], reading: Reading) -> Iterator[list[str]]:

@@ -8,15 +8,20 @@ from xml.etree import ElementTree
 from engine.readers.containers import Entry
 from engine.readers.decoding import decode
 from engine.readers.document import Batches, FileError, Reading
-from engine.readers.prose import book_messages
-from engine.readers.webpages import html_paragraphs
+from engine.readers.formats.html import html_paragraphs
+from engine.readers.formats.prose import book_messages
 
-CONTAINER = "META-INF/container.xml"
+_CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
 _FRONT_PAGES = ("toc", "cover", "title-page", "copyright-page", "colophon", "index", "loi")
 
 
-def read_epub(files: Mapping[str, Entry], reading: Reading) -> Batches:
+def find_folders(files: Mapping[str, Entry]) -> set[str]:
+    return {path.removesuffix(_CONTAINER) for path in files if f"/{path}".endswith(f"/{_CONTAINER}")}
+
+
+def read_folder(files: Mapping[str, Entry], reading: Reading) -> Batches:
+    reading.format = "epub"
     return book_messages(_paragraphs(files, reading), reading)
 
 
@@ -32,7 +37,7 @@ def _paragraphs(files: Mapping[str, Entry], reading: Reading) -> Iterator[list[s
 
 
 def _chapters(files: Mapping[str, Entry], reading: Reading) -> list[str]:
-    root = _xml(files, CONTAINER).find(".//{*}rootfile")
+    root = _xml(files, _CONTAINER).find(".//{*}rootfile")
     package_path = "" if root is None else root.get("full-path", "")
     package = _xml(files, package_path)
 

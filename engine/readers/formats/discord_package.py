@@ -1,29 +1,28 @@
 """Reads the data package that Discord sends a user: every message they wrote, a file a channel."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from json import loads
 
 from engine.readers.chat import discord_id
 from engine.readers.containers import Entry
-from engine.readers.decoding import decode
-from engine.readers.detection import read_text
 from engine.readers.document import Batches, FileError, NotTextError, Reading
+from engine.readers.formats import csv, json
+from engine.readers.textfile import TextFile
 
 # The folders' names follow the user's language; the files' names do not.
 _CHANNEL = re.compile(r"(?:^|/)(?:c\d+|\d{15,20})/messages\.(json|csv)$", re.IGNORECASE)
 _ACCOUNT = re.compile(r"[^/]+/user\.json", re.IGNORECASE)
 
 
-def package_folders(paths: Iterable[str]) -> set[str]:
-    """The folders, each "" or ending in a slash, whose subfolder holds channels."""
-    channels = (_CHANNEL.search(path) for path in paths if not path.startswith("__MACOSX/"))
+def find_folders(files: Mapping[str, Entry]) -> set[str]:
+    channels = (_CHANNEL.search(path) for path in files if not path.startswith("__MACOSX/"))
     parents = {channel.string[: channel.start()] for channel in channels if channel}
     return {parent[: parent.rfind("/") + 1] for parent in parents}
 
 
-def read_package(files: Mapping[str, Entry], reading: Reading) -> Batches:
-    owner = _owner(files)
+def read_folder(files: Mapping[str, Entry], reading: Reading) -> Batches:
+    reading.format, owner = "discord-package", _owner(files)
     for path, entry in files.items():
         channel = _CHANNEL.search(path)
         if not channel:
@@ -31,7 +30,9 @@ def read_package(files: Mapping[str, Entry], reading: Reading) -> Batches:
             continue
         part = Reading(reading.token_length, skipped=reading.skipped, owner=owner)
         try:
-            yield from read_text(decode(entry.blocks()), path, channel[1].lower(), part)
+            yield from (csv if channel[1].lower() == "csv" else json).read(
+                TextFile(path, entry.blocks()), part
+            )
         except NotTextError:
             reading.skipped["channels without messages"] += 1
         except FileError as error:
@@ -43,7 +44,7 @@ def _owner(files: Mapping[str, Entry]) -> int:
     for path, entry in files.items():
         if _ACCOUNT.fullmatch(path):
             try:
-                return discord_id(json.loads(entry.whole())["id"])
+                return discord_id(loads(entry.whole())["id"])
             except ValueError, LookupError, TypeError, RecursionError:
                 raise FileError(f"holds a damaged {path[-80:]}. Download the package again.") from None
     return 0

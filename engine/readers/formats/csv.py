@@ -7,9 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from engine.messages import Message
-from engine.readers.cutting import LINE_BREAKS, chunks, peek
+from engine.readers.chunks import LINE_BREAKS, chunks
 from engine.readers.document import Batches, FileError, NotTextError, Reading
 from engine.readers.records import Fields, find_fields, keep_record
+from engine.readers.textfile import TextFile
 from engine.readers.times import Clock
 
 _DELIMITERS = ",;\t|"
@@ -28,8 +29,10 @@ class _Table(NamedTuple):
     sample: list[list[str]]  # the first rows after the header
 
 
-def looks_like_table(head: str) -> bool:
-    table = _by_header(head[:16384])
+def matches(file: TextFile) -> bool:
+    if file.suffix in (".csv", ".tsv"):
+        return True
+    table = _by_header(file.raw_head[:16384])
     if table is None or len(table.header) < 2:
         return False
     if table.fields.format.startswith("discord"):
@@ -40,8 +43,8 @@ def looks_like_table(head: str) -> bool:
     return even > 0.7 * len(rows) and all(len(name.split()) <= 3 for name in table.header)
 
 
-def read_table(blocks: Iterator[str], reading: Reading) -> Batches:
-    head, blocks = peek(blocks)
+def read(file: TextFile, reading: Reading) -> Batches:
+    head, blocks = file.raw_head, file.blocks
     table = _by_header(head) or _by_content(head)
     if table is None:
         raise NotTextError(

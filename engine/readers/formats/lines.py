@@ -1,14 +1,17 @@
 """Reads one message a line, and endless lines of words such as text8."""
 
-from collections.abc import Iterator
-
 from engine.messages import Kind, Message
-from engine.readers.cutting import LINE_BREAKS, LONGEST, clean_chunks, has_sentences, passages
+from engine.readers.chunks import LINE_BREAKS, LONGEST, clean_chunks, has_sentences, passages
 from engine.readers.document import Batches, Reading
+from engine.readers.textfile import TextFile
 
 
-def read_lines(blocks: Iterator[str], reading: Reading) -> Batches:
-    for chunk in clean_chunks(blocks, LINE_BREAKS, reading):
+def matches(file: TextFile) -> bool:
+    return True
+
+
+def read(file: TextFile, reading: Reading) -> Batches:
+    for chunk in clean_chunks(file.blocks, LINE_BREAKS, reading):
         batch = []
         for line in chunk.split("\n"):
             if len(line) > LONGEST:

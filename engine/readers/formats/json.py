@@ -1,5 +1,6 @@
 """Reads JSON and JSON Lines: the exports of Discord and Telegram, or any records with a text field."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Annotated, Any
@@ -8,15 +9,19 @@ import msgspec
 
 from engine.messages import Message
 from engine.readers import chat
-from engine.readers.cutting import peek
 from engine.readers.document import Batches, FileError, NotTextError, Reading
 from engine.readers.json_stream import JsonStream
 from engine.readers.records import SPEECH_TYPES, find_fields, is_discord_profile, keep_record
+from engine.readers.textfile import TextFile
 from engine.readers.times import Clock
 
 # The keys under which an array holds messages, and those under which it holds whole chats.
 _MESSAGE_LISTS = ("messages", "data", "records", "items", "rows", "quotes", "lines", "posts", "comments")
 _CHAT_LISTS = ("list", "chats", "channels", "conversations")
+_START = re.compile(
+    r"(?://[^\n]*\n\s*|```json\w*\s*)*+"
+    r'(?:(?:\[\s*)?\{\s*(?:"[^"\n]*"\s*:|\}|$)|\[\s*(?:"(?:[^"\\\n]|\\.)*"\s*[,\]]|\]$))'
+)
 _DEEPEST = 40
 _NO_FIELD = "records without a text field"
 
@@ -41,10 +46,14 @@ class _Exported(msgspec.Struct, gc=False):
 _decode_exported = msgspec.json.Decoder(list[_Exported], strict=False).decode
 
 
-def read_json(blocks: Iterator[str], reading: Reading) -> Batches:
-    head, blocks = peek(blocks)
-    stream = JsonStream(blocks)
-    if _is_json_lines(head):
+def matches(file: TextFile) -> bool:
+    named = file.suffix in (".json", ".jsonl", ".ndjson")
+    return bool(_START.match(file.start)) or (named and file.start.startswith(("{", "[", '"', "```")))
+
+
+def read(file: TextFile, reading: Reading) -> Batches:
+    stream = JsonStream(file.blocks)
+    if _is_json_lines(file.raw_head):
         reading.format = "jsonl"
         runs: Iterator[list[Any]] = ([stream.value()] for _ in stream.roots())
     else:
