@@ -79,7 +79,7 @@ def beside_markovify(data, folder):
 
 def beside_tokengrams(chain):
     header("on the novels' tokens", "Ravenry", "tokengrams", "ratio", "target")
-    tokens, symbols = np.append(chain.running_text(), np.int32(0)), len(chain.vocabulary)
+    tokens, symbols = np.append(chain.view().running_text(), np.int32(0)), len(chain.vocabulary)
     listed = tokens.tolist()
     theirs, index = timed(lambda: tokengrams.InMemoryIndex(listed, vocab=symbols))
     versus("building the index", timed(lambda: suffix_array(tokens, symbols))[0], theirs, "1x")

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-_HOUSED = range(1 << 17, 1 << 23)  # bytes; less is not worth a mapping, and more gets one from malloc
+Arrays = dict[str, np.ndarray]
+
+_MAPPED = range(1 << 17, 1 << 23)  # bytes; less is not worth a mapping, and more gets one from malloc
 _LINE = 64
 
 
-def _roomy(length: int) -> int:
+def _padded(length: int) -> int:
     return length + length // 8 + 16
 
 
@@ -19,21 +21,21 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     """The array itself if it has `length` items, or else a zero-padded copy with some to spare."""
     if length <= len(array):
         return array
-    grown = np.zeros(_roomy(length), array.dtype)
+    grown = np.zeros(_padded(length), array.dtype)
     grown[: len(array)] = array
     return grown
 
 
-def housed(arrays: dict[str, np.ndarray], growing: Collection[str]) -> dict[str, np.ndarray]:
+def in_one_mapping(arrays: Arrays, growing: Collection[str]) -> Arrays:
     """On Linux, copies in one mapping of their own, with the `growing` ones padded as by `with_room`.
 
     A mapping goes back to the system whole. On the heap, arrays that keep coming and going leave holes,
     and the process grows although what it holds does not.
     """
-    lengths = [_roomy(len(array)) if name in growing else len(array) for name, array in arrays.items()]
+    lengths = [_padded(len(array)) if name in growing else len(array) for name, array in arrays.items()]
     sizes = [length * array.itemsize for length, array in zip(lengths, arrays.values(), strict=True)]
     *offsets, total = accumulate((size + -size % _LINE for size in sizes), initial=0)
-    if total not in _HOUSED or not hasattr(mmap, "MAP_POPULATE"):
+    if total not in _MAPPED or not hasattr(mmap, "MAP_POPULATE"):
         return arrays
     block, copies = mmap.mmap(-1, total, mmap.MAP_PRIVATE | mmap.MAP_POPULATE), {}
     for (name, array), length, offset in zip(arrays.items(), lengths, offsets, strict=True):

@@ -20,6 +20,7 @@ class Content(IntFlag):
 class Scope(NamedTuple):
     key: ChainKey
     content: Content = Content.ALL
+    channels: frozenset[int] | None = None  # of a server's named chain: whose uploads of chat may speak
 
 
 @dataclass(frozen=True)

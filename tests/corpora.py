@@ -37,7 +37,7 @@ def topical(count, seed=0):
 
 
 def sentences_of(chain):
-    tokens = chain.running_text()
+    tokens = chain.view().running_text()
     starts = [at for at, token in enumerate(tokens) if token == 0]
     return [
         as_text(chain.vocabulary, tokens[a + 1 : b]) for a, b in zip(starts, [*starts[1:], None], strict=True)

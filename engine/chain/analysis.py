@@ -1,8 +1,10 @@
 """Ways of seeing a chain: its matrix, the graph around a word, and where a text's stretches stand."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_matrix
 
 from engine.chain.bans import Bans
 from engine.chain.index import draw, find
@@ -15,9 +17,6 @@ from engine.errors import UserError
 from engine.jit import kernel
 from engine.text.tokens import WORD, split_text
 from engine.text.vocabulary import BOUNDARY
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_matrix
 
 Edge = tuple[str, str, float]
 
@@ -66,18 +65,17 @@ def _list_transitions(
 
 
 def shape(view: View, k: int) -> Shape:
-    if k not in view.shapes:
-        nothing = np.empty(0, np.int32), np.empty((0, 3), np.int32)
-        view.shapes[k] = _list_transitions(view.index.tokens, live_order(view.index), k, *nothing)
-    states, transitions = view.shapes[k]
-    return Shape(
-        k, states, transitions, transitions / max(1, states * int(np.count_nonzero(view.counts[1:])))
-    )
+    return view.derived(_shape, k)
+
+
+def _shape(view: View, k: int) -> Shape:
+    nothing = np.empty(0, np.int32), np.empty((0, 3), np.int32)
+    states, transitions = _list_transitions(view.index.tokens, live_order(view.index), k, *nothing)
+    words = int(np.count_nonzero(view.counts[1:]))
+    return Shape(k, states, transitions, transitions / max(1, states * words))
 
 
 def matrix(view: View, k: int) -> Matrix:
-    from scipy.sparse import csr_matrix
-
     size, tokens = shape(view, k), view.index.tokens
     states, cells = np.empty(size.states, np.int32), np.zeros((size.transitions, 3), np.int32)
     _list_transitions(tokens, live_order(view.index), k, states, cells)
@@ -126,31 +124,33 @@ def graph(view: View, word: str, bans: Bans) -> tuple[str, list[Edge]]:
     return label(centre), [(*pair, weight) for pair, weight in edges.items()]
 
 
-def stretches(view: View, text: str) -> list[tuple[str, int]]:
-    """Covers a text with the longest stretches that occur, each with a position. They may overlap."""
-    forms = [
-        [form for form in view.vocabulary.variants(token) if view.count([form])] for token in split_text(text)
-    ]
-    found, covered, state = [], 0, np.zeros(1, np.uint64)
+def stretches(views: Sequence[View], text: str) -> list[tuple[str, int, int]]:
+    """Cover a text with the longest stretches that occur: each one's text, view and position."""
+    tokens = split_text(text)
+    runs = zip(*(_longest_runs(view, tokens) for view in views), strict=True)
+    found, covered = [], 0
+    for start, rivals in enumerate(runs):
+        part, run = max(enumerate(rivals), key=lambda rival: len(rival[1]))
+        if start + len(run) > covered and (views[part].index.flags[run] & WORD).sum() > 1:
+            covered = start + len(run)
+            found.append((start, covered, part, run))
+    # Keep the fewest that cover the same: drop each that its neighbours make needless.
+    kept, covered, state = [], -1, np.zeros(1, np.uint64)
+    for place, (_, end, part, run) in enumerate(found):
+        if not (place + 1 < len(found) and found[place + 1][0] < covered):
+            index, covered = views[part].index, end
+            kept.append((as_text(views[part].vocabulary, run), part, draw(index, find(index, run), state)))
+    return kept
+
+
+def _longest_runs(view: View, tokens: list[str]) -> Iterator[np.ndarray]:
+    """From each token on, the longest run that occurs in any letter case."""
+    forms = [[form for form in view.vocabulary.variants(token) if view.count([form])] for token in tokens]
     for start in range(len(forms)):
         readings: list[list[int]] = [[]]
         for variants in forms[start:]:
-            longer = [
-                [*tokens, form] for tokens in readings for form in variants if view.count([*tokens, form])
-            ]
+            longer = [[*run, form] for run in readings for form in variants if view.count([*run, form])]
             if not longer:
                 break
             readings = longer[:4]
-        tokens = np.array(readings[0], np.int32)
-        if start + len(tokens) > covered and (view.index.flags[tokens] & WORD).sum() > 1:
-            found.append((start, start + len(tokens), tokens))
-            covered = start + len(tokens)
-    # Keep the fewest that cover the same: drop each that its neighbours make needless.
-    kept: list[tuple[int, int, np.ndarray]] = []
-    for place, stretch in enumerate(found):
-        if not (kept and place + 1 < len(found) and found[place + 1][0] < kept[-1][1]):
-            kept.append(stretch)
-    return [
-        (as_text(view.vocabulary, tokens), draw(view.index, find(view.index, tokens), state))
-        for _, _, tokens in kept
-    ]
+        yield np.array(readings[0], np.int32)

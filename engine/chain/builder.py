@@ -1,27 +1,16 @@
-"""Builds a chain's arrays, from messages or from an older chain. They are stored as they are."""
-
-from typing import NamedTuple
+"""Builds a chain's arrays, from messages or from other chains. They are stored as they are."""
 
 import numpy as np
 
-from engine.arrays import spans
+from engine.arrays import Arrays, spans
+from engine.chain.batch import Batch, in_slot
 from engine.chain.index import keep_live, lookup_tables, mark_dead
-from engine.chain.rows import COUNTED, INDEXED, PRESENT, choose_copies
+from engine.chain.rows import COLUMNS, COUNTED, INDEXED, PRESENT, choose_copies
 from engine.chain.suffixes import suffix_array
 from engine.jit import kernel
 from engine.text.encoder import Encoder
+from engine.text.strings import Strings
 from engine.text.vocabulary import Vocabulary, compacted
-
-Arrays = dict[str, np.ndarray]
-
-
-class Batch(NamedTuple):
-    """Messages by column. See `Rows` for the authors."""
-
-    keys: list[int]
-    authors: list[int]
-    kinds: list[int]
-    texts: list[bytes]
 
 
 class Builder:
@@ -30,20 +19,46 @@ class Builder:
     def __init__(self) -> None:
         self._vocabulary = Vocabulary()
         self._encoder = Encoder(self._vocabulary)
-        self._parts: list[tuple[np.ndarray, ...]] = []
+        self._parts: list[Arrays] = []
         self.add(Batch([], [], [], []))
 
     def add(self, batch: Batch) -> None:
-        encoded = self._encoder.encode(batch.texts, np.array(batch.kinds, np.uint8))
-        self._parts.append((*encoded, np.array(batch.keys, np.int64), np.array(batch.authors, np.int64)))
+        self._parts.append(batch.encode(self._encoder, self._vocabulary))
+
+    def merge(self, words: Arrays, old: Arrays, slot: int) -> None:
+        """Take in what `Chain.contents` gives, under a slot that tells its messages from the others."""
+        columns = _present(old, np.zeros(len(words["flags"]), np.bool_))
+        count = len(words["flags"])
+        spellings = Strings(words["spellings"], words["offsets"], count).take(np.arange(count))
+        _renumber_columns(columns, self._vocabulary.add(spellings))
+        self._parts.append(in_slot(columns | {"tokens": columns["tokens"][:-1]}, slot))
 
     def finish(self) -> Arrays:
-        pieces, *columns = zip(*self._parts, strict=True)
-        tokens = np.concatenate((*pieces, np.zeros(1, np.int32)))
-        del self._parts, self._encoder, pieces
-        lengths, digests, keys, authors = map(np.concatenate, columns)
-        words = {name: array.copy() for name, array in self._vocabulary.arrays().items()}
-        return _indexed(words, tokens, lengths, digests, keys, authors)
+        self._parts[-1]["tokens"] = np.append(self._parts[-1]["tokens"], np.int32(0))
+        names = ("tokens", "lengths", *COLUMNS)
+        columns = {name: np.concatenate([part.pop(name) for part in self._parts]) for name in names}
+        del self._parts, self._encoder
+        return _indexed({name: array.copy() for name, array in self._vocabulary.arrays().items()}, columns)
+
+
+def rebuilt(words: Arrays, old: Arrays) -> Arrays:
+    """Fold in what was added to a chain, and leave out every trace of what was erased."""
+    used = np.zeros(len(words["flags"]), np.bool_)
+    columns = _present(old, used)
+    words, numbers = compacted(words, used)
+    _renumber_columns(columns, numbers)
+    return _indexed(words, columns)
+
+
+def _present(old: Arrays, used: np.ndarray) -> Arrays:
+    """Copy the messages that are not erased, and mark the tokens that they use."""
+    rows = np.flatnonzero(old["states"] & PRESENT)
+    lengths = old["starts"][rows + 1] - old["starts"][rows]
+    columns = {name: old[name][rows] for name in COLUMNS}
+    columns |= {"lengths": lengths, "tokens": np.zeros(lengths.sum() + 1, np.int32)}
+    _copy_rows(old["tokens"], old["starts"], rows, columns["tokens"], used)
+    used[columns["speakers"]] = True
+    return columns
 
 
 @kernel
@@ -57,54 +72,38 @@ def _copy_rows(
             length += 1
 
 
+def _renumber_columns(columns: Arrays, numbers: np.ndarray) -> None:
+    _renumber(columns["tokens"], numbers)
+    _renumber(columns["speakers"], numbers)
+
+
 @kernel
 def _renumber(tokens: np.ndarray, numbers: np.ndarray) -> None:
     for at, token in enumerate(tokens):
         tokens[at] = numbers[token]
 
 
-def rebuilt(words: Arrays, old: Arrays) -> Arrays:
-    """Folds in what was added to a chain, and leaves out every trace of what was erased."""
-    rows = np.flatnonzero(old["states"] & PRESENT)
-    lengths = old["starts"][rows + 1] - old["starts"][rows]
-    tokens, used = np.zeros(lengths.sum() + 1, np.int32), np.zeros(len(words["flags"]), np.bool_)
-    _copy_rows(old["tokens"], old["starts"], rows, tokens, used)
-    words, numbers = compacted(words, used)
-    _renumber(tokens, numbers)
-    return _indexed(words, tokens, lengths, old["digests"][rows], old["keys"][rows], old["authors"][rows])
-
-
-def _indexed(
-    words: Arrays,
-    tokens: np.ndarray,
-    lengths: np.ndarray,
-    digests: np.ndarray,
-    keys: np.ndarray,
-    authors: np.ndarray,
-) -> Arrays:
-    starts = np.concatenate(([0], np.cumsum(lengths))).astype(np.int32)
+def _indexed(words: Arrays, columns: Arrays) -> Arrays:
+    tokens, digests = columns["tokens"], columns["digests"]
+    starts = np.concatenate(([0], np.cumsum(columns.pop("lengths")))).astype(np.int32)
     by_digest = np.argsort(digests, kind="stable")
-    wanted = np.zeros(len(keys), np.bool_)
-    choose_copies(by_digest, digests, authors, wanted)
-    states = np.full(len(keys), PRESENT, np.uint8)
+    wanted = np.zeros(len(digests), np.bool_)
+    choose_copies(by_digest, digests, columns["authors"], wanted)
+    states = np.full(len(digests), PRESENT, np.uint8)
     states[by_digest[wanted]] |= COUNTED | INDEXED
-
     order = suffix_array(tokens, len(words["flags"]))
     surplus = by_digest[~wanted]
     left_out = np.zeros(len(tokens) // 8 + 1, np.uint8)
     mark_dead(left_out, np.append(spans(starts[surplus], starts[surplus + 1]), starts[-1]), 1)
     order = order[: keep_live(order, left_out, True, order)]
     heads, pairs = lookup_tables(tokens, order, len(words["flags"]))
-    return words | {
-        "tokens": tokens,
+    index = {
         "order": order,
         "heads": heads.ravel(),
         "pairs": pairs.ravel(),
         "starts": starts,
-        "keys": keys,
-        "authors": authors,
-        "digests": digests,
         "states": states,
-        "by_key": np.argsort(keys, kind="stable").astype(np.int32),
+        "by_key": np.argsort(columns["keys"], kind="stable").astype(np.int32),
         "by_digest": by_digest.astype(np.int32),
     }
+    return words | columns | index

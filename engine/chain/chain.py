@@ -1,61 +1,51 @@
-"""A chain in memory: its built arrays, and the changes since. One thread may use it at a time."""
+"""A chain in memory: its built arrays, and the changes since.
+
+Several threads may read it at once. A change needs it to itself.
+"""
 
 import functools
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from itertools import batched
+from typing import Self
 
 import numpy as np
 
-from engine.arrays import bytes_held, housed, spans, with_room
-from engine.chain.builder import Arrays, Batch, Builder, rebuilt
-from engine.chain.index import Index, keep_live, mark_dead
-from engine.chain.orders import of_author, split_by_group, with_positions
-from engine.chain.rows import COUNTED, INDEXED, PRESENT, Rows, choose_copies
+from engine.arrays import Arrays, bytes_held, in_one_mapping, with_room
+from engine.chain.batch import SLOT_SHIFT, SPEAKER_MARK, Batch, in_slot
+from engine.chain.builder import Builder, rebuilt
+from engine.chain.index import Index
+from engine.chain.orders import sorted_positions
+from engine.chain.rows import COLUMNS, COUNTED, EVERYTHING, INDEXED, PRESENT, Filter, Rows, choose_copies
+from engine.chain.subset import Subset, positions_of
 from engine.chain.view import View
 from engine.messages import Message
 from engine.text.encoder import Encoder
 from engine.text.vocabulary import Vocabulary
 
-_NOTHING = np.empty(0, np.int32)
-_NO_TABLE = np.empty((0, 2), np.int32)
-_GROWING = {
-    "tokens",
-    "spellings",
-    "offsets",
-    "flags",
-    "folds",
-    "starts",
-    "keys",
-    "authors",
-    "digests",
-    "states",
-}
+_GROWING = {"tokens", "spellings", "offsets", "flags", "folds", "starts", "states", *COLUMNS}
+_MOST_SUBSETS = 16
 
 
 class Chain:
     def __init__(self, arrays: Arrays) -> None:
         words, self._built_rows = len(arrays["flags"]), len(arrays["keys"])
-        arrays = housed(arrays, _GROWING)
+        arrays = in_one_mapping(arrays, _GROWING)
         self.vocabulary = Vocabulary(arrays, words)
         self.rows = Rows(arrays, self._built_rows)
-        self._tokens, self._main = arrays["tokens"], arrays["order"]
-        self._tables: tuple[np.ndarray, np.ndarray] = (
-            arrays["heads"].reshape(-1, 2),
-            arrays["pairs"].reshape(-1, 2),
-        )
-        self._tail = self._dead = _NOTHING
-        self._dead_bits = np.zeros(len(self._tokens) // 8 + 1, np.uint8)
-        self._by_author: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
-        self._views: dict[int, View] = {}
-        self.erasures = 0  # grows whenever text stops counting
+        self._tokens = arrays["tokens"]
+        tables = arrays["heads"].reshape(-1, 2), arrays["pairs"].reshape(-1, 2)
+        self._whole = Subset(arrays["order"], len(self._tokens), *tables)
+        self._subsets: dict[Filter, Subset] = {}  # the last one used comes last
+        self._views: dict[Filter, View] = {}
+        self._narrowing = threading.Lock()
 
     @classmethod
-    def of(cls, messages: Iterable[Message]) -> Chain:
+    def of(cls, *files: Iterable[Message]) -> Self:
         """A chain that no store stands behind."""
-        builder, listed = Builder(), list(messages)
-        for first in range(0, len(listed), 4000):
-            texts, kinds, ids, authors, *_ = zip(*listed[first : first + 4000], strict=True)
-            keys = [key or -place for place, key in enumerate(ids, first + 1)]
-            builder.add(Batch(keys, list(authors), list(kinds), [text.encode() for text in texts]))
+        builder = Builder()
+        for batch in batches_of(files):
+            builder.add(batch)
         return cls(builder.finish())
 
     @property
@@ -66,43 +56,48 @@ class Chain:
     @property
     def drift(self) -> int:
         """How many tokens a rebuild would fold in or drop."""
-        return self.size - int(self.rows.starts[self._built_rows]) + len(self._dead)
+        return self.size - int(self.rows.starts[self._built_rows]) + len(self._whole.dead)
 
     def memory(self, beside: Iterable[np.ndarray] = ()) -> int:
         """The bytes that it holds, together with other arrays, which may share them."""
-        words, strings = self.vocabulary, self.vocabulary.strings
-        arrays = [self._tokens, self._main, self._tail, self._dead, self._dead_bits, *self._tables]
+        words, strings, rows = self.vocabulary, self.vocabulary.strings, self.rows
+        subsets = [self._whole, *self._subsets.values()]
+        arrays = [self._tokens, *(array for subset in subsets for array in subset.arrays())]
         arrays += [words.flags, words.folds, strings.blob, strings.offsets, strings.slots]
-        small = 8000 + 4 * len(words)  # the objects, and a view's counts
-        return bytes_held([*arrays, *self.rows.arrays(), *(self._by_author or ()), *beside]) + small
+        arrays += [*rows.columns().values(), *rows.by_key.orders, *rows.by_digest.orders]
+        # Besides those: the objects, and each view's counts.
+        derived = sum(8000 + 4 * len(words) + subset.memo.nbytes for subset in subsets)
+        return bytes_held([*arrays, *beside]) + derived
 
-    def add(self, batch: Batch) -> np.ndarray:
-        """Learns messages whose keys it does not hold, and returns their rows."""
-        encoded = Encoder(self.vocabulary).encode(batch.texts, np.array(batch.kinds, np.uint8))
-        end = self.size + len(encoded.tokens)
+    def speaker_name(self, number: int) -> str:
+        return self.vocabulary.strings[number].removeprefix(SPEAKER_MARK)
+
+    def add(self, batch: Batch, slot: int = 0) -> np.ndarray:
+        """Learn messages whose keys it does not hold, and return their rows."""
+        columns = in_slot(batch.encode(Encoder(self.vocabulary), self.vocabulary), slot)
+        end = self.size + len(columns["tokens"])
         self._tokens = with_room(self._tokens, end + 1)
-        self._tokens[self.size : end] = encoded.tokens
-        self._dead_bits = with_room(self._dead_bits, end // 8 + 1)
-        rows = self.rows.append(batch.keys, batch.authors, encoded.lengths, encoded.digests)
+        self._tokens[self.size : end] = columns["tokens"]
+        rows = self.rows.append(columns)
         self.set_present(rows, True)
         return rows
 
-    def holds(self, keys: Iterable[int]) -> bool:
-        """Whether it holds any of these messages."""
-        return len(self.rows.having(PRESENT, self.rows.by_key.rows(keys))) > 0
-
-    def remove(self, keys: Iterable[int]) -> np.ndarray:
-        """Erases the messages that it holds of these, and returns their rows."""
+    def find(self, keys: Iterable[int], slot: int = 0) -> np.ndarray:
+        """The rows of the messages that it holds of these."""
         rows = self.rows.having(PRESENT, self.rows.by_key.rows(keys))
-        self.set_present(rows, False)
+        return rows[self.rows.groups[rows] >> SLOT_SHIFT == slot]
+
+    def remove(self, keys: Iterable[int], slot: int = 0) -> np.ndarray:
+        """Erase the messages that it holds of these, and return their rows."""
+        self.set_present(rows := self.find(keys, slot), False)
         return rows
 
     def set_present(self, rows: np.ndarray, present: bool) -> None:
+        """Erase rows that are present, or bring in ones that are not."""
         if not len(rows):
             return
         table, states = self.rows, self.rows.states
-        states[rows] ^= PRESENT
-        table.present += len(rows) if present else -len(rows)
+        states[rows] = states[rows] | PRESENT if present else states[rows] & ~np.uint8(PRESENT)
         # One copy of a repeated message may take the place of another.
         digests = table.digests[rows]
         rivals = np.concatenate((table.by_digest.rows(digests.tolist()), rows[digests == 0]))
@@ -113,70 +108,76 @@ class Chain:
         risen = after[states[after] & COUNTED == 0]
         states[before] ^= COUNTED
         states[after] |= COUNTED
-        self._bury(before[states[before] & COUNTED == 0])
-        self._raise(risen)
+        for subset, order in self._orders(before[states[before] & COUNTED == 0]):
+            subset.erase(self._tokens, order)
+        for subset, order in self._orders(table.having(INDEXED, risen)):
+            subset.restore(order)
+        for subset, order in self._orders(risen[states[risen] & INDEXED == 0]):
+            subset.add(self._tokens, order)
+        states[risen] |= INDEXED
         self._views.clear()
 
-    def _positions(self, rows: np.ndarray) -> np.ndarray:
-        return spans(self.rows.starts[rows], self.rows.starts[rows + 1])
+    def _orders(self, rows: np.ndarray) -> Iterator[tuple[Subset, np.ndarray]]:
+        """Each subset that selects any of these rows, with the order of those that it selects."""
+        if not len(rows):
+            return
+        whole = sorted_positions(self._tokens, positions_of(self.rows, rows))
+        yield self._whole, whole
+        for only, subset in self._subsets.items():
+            own = rows[only.matches(self.rows, rows)]
+            if len(own) == len(rows):
+                yield subset, whole
+            elif len(own):
+                yield subset, sorted_positions(self._tokens, positions_of(self.rows, own))
 
-    def _bury(self, rows: np.ndarray) -> None:
-        if len(rows):
-            positions = self._positions(rows)
-            mark_dead(self._dead_bits, positions, 1)
-            self._dead = with_positions(self._tokens, self._dead, positions)
-            self.erasures += 1
+    def view(self, only: Filter = EVERYTHING) -> View:
+        """The selected text as it is now. It is good until the next change."""
+        if view := self._views.get(only):
+            return view
+        with self._narrowing:
+            part, words = self._subset(only), self.vocabulary
+            orders = part.main, part.tail, part.dead, part.dead_bits, part.heads, part.pairs
+            index = Index(self._tokens, *orders, words.flags[: len(words)], words.folds[: len(words)])
+            view = self._views[only] = View(index, words, self.rows, only, part.memo)
+        return view
 
-    def _raise(self, rows: np.ndarray) -> None:
-        indexed = self.rows.states[rows] & INDEXED != 0
-        if indexed.any():
-            mark_dead(self._dead_bits, self._positions(rows[indexed]), 0)
-            dead = np.empty_like(self._dead)
-            self._dead = dead[: keep_live(self._dead, self._dead_bits, False, dead)]
-        if not indexed.all():
-            self._tail = with_positions(self._tokens, self._tail, self._positions(rows[~indexed]))
-            self.rows.states[rows] |= INDEXED
+    def _subset(self, only: Filter) -> Subset:
+        if only == EVERYTHING:
+            return self._whole
+        subsets = dict(self._subsets)  # a copy, as `memory` may be reading it
+        part = subsets.pop(only, None)
+        if part is None:
+            part = self._whole.narrowed(self._tokens, self.rows, self._built_rows, only)
+            # Together they may take a quarter of what the chain does.
+            while subsets and (
+                len(subsets) >= _MOST_SUBSETS or self._own_bytes(subsets.values()) > 3 * self.size + (1 << 20)
+            ):
+                del subsets[oldest := next(iter(subsets))]
+                self._views.pop(oldest, None)
+        self._subsets = subsets | {only: part}
+        return part
 
-    def view(self, author: int = 0) -> View:
-        """The whole text as it is now, or one verified author's. It is good until the next change."""
-        if author not in self._views:
-            if len(self._views) > 8:
-                self._views.clear()
-            words = self.vocabulary
-            main, tail, dead = self._orders_of(author) if author else (self._main, self._tail, self._dead)
-            heads, pairs = (_NO_TABLE, _NO_TABLE) if author else self._tables
-            flags, folds = words.flags[: len(words)], words.folds[: len(words)]
-            index = Index(self._tokens, main, tail, dead, self._dead_bits, heads, pairs, flags, folds)
-            self._views[author] = View(index, words)
-        return self._views[author]
+    def _own_bytes(self, subsets: Iterable[Subset]) -> int:
+        shared = self._whole.arrays()
+        return bytes_held([*shared, *(each for part in subsets for each in part.arrays())]) - bytes_held(
+            shared
+        )
 
-    def _orders_of(self, author: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        self._by_author = self._by_author or self._split_main()
-        authors, bounds, order = self._by_author
-        low, high = bounds[np.searchsorted(authors, [author, author + 1])]
-
-        def own(positions: np.ndarray) -> np.ndarray:
-            out, rows = np.empty_like(positions), self.rows
-            return out[: of_author(positions, rows.starts, rows.authors[: rows.count], author, out)].copy()
-
-        return order[low:high], own(self._tail), own(self._dead)
-
-    def _split_main(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        authors, groups = np.unique(self.rows.authors[: self._built_rows], return_inverse=True)
-        lengths = np.diff(self.rows.starts[: self._built_rows + 1])
-        groups = np.repeat(groups.astype(np.int32), lengths)
-        bounds, order = np.zeros(len(authors) + 1, np.int64), np.empty_like(self._main)
-        split_by_group(self._main, groups, bounds, order)
-        return authors, bounds, order
+    def contents(self) -> tuple[Arrays, Arrays]:
+        """Its vocabulary and its messages as they are now, which a thread may read while it changes."""
+        states = self.rows.states[: self.rows.count].copy()
+        return self.vocabulary.arrays(), self.rows.columns() | {"tokens": self._tokens, "states": states}
 
     def rebuilder(self) -> Callable[[], Arrays]:
-        """A job that builds this chain afresh as it is now, and may run in a thread while it changes."""
-        rows = self.rows
-        old = {"tokens": self._tokens, "starts": rows.starts, "states": rows.states[: rows.count].copy()}
-        old |= {"keys": rows.keys, "authors": rows.authors, "digests": rows.digests}
-        return functools.partial(rebuilt, self.vocabulary.arrays(), old)
+        """A job that builds this chain afresh as it is now."""
+        return functools.partial(rebuilt, *self.contents())
 
-    def running_text(self) -> np.ndarray:
-        """The tokens that count, in the order in which they were written."""
-        counted = self.rows.states[: self.rows.count] & COUNTED != 0
-        return self._tokens[: self.size][np.repeat(counted, np.diff(self.rows.starts[: self.rows.count + 1]))]
+
+def batches_of(files: Iterable[Iterable[Message]], place: int = 0, last_key: int = 0) -> Iterator[Batch]:
+    """Number files from `place` up, and the messages that have no id from `last_key` down."""
+    for place, messages in enumerate(files, place + 1):  # noqa: B020
+        keys: list[int] = []
+        for listed in batched(messages, 4000, strict=False):
+            keys += [message.id or last_key - at for at, message in enumerate(listed, 1)]
+            last_key -= len(listed)
+            yield Batch.of(listed, keys, place)

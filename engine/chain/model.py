@@ -1,27 +1,29 @@
 """The chain as a smoothed n-gram language model, for n from 1 to 5."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import spans
 from engine.chain.bans import Bans
-from engine.chain.chain import Chain
 from engine.chain.index import Index, mark_dead
 from engine.chain.kneser_ney import ADJUSTED, RAW, discounts, interpolate, survey
 from engine.chain.orders import live_order
 from engine.chain.sentences import reach
 from engine.chain.suffixes import suffix_array
 from engine.chain.view import View, commonest
-from engine.errors import UserError
+from engine.errors import UnknownWordError, UserError
 from engine.messages import Kind, Message
 from engine.options import MAX_MODEL_K
 from engine.text.encoder import Encoder
-from engine.text.tokens import WORD, fold, text_of
+from engine.text.tokens import WORD, flags_of, fold, text_of
 from engine.text.vocabulary import BOUNDARY, Vocabulary
 
 END = "(end)"
+_GROWTH = 0.005  # so little new text leaves the discounts as they are; n-grams are counted afresh each time
 _HELD_OUT = 200  # sentences against which a text's typicality is judged
 
 
@@ -40,12 +42,16 @@ class Score(NamedTuple):
     )  # the share of the chain's own sentences that are more surprising; None if too few
 
 
+class Perplexity(NamedTuple):
+    perplexity: float
+    tokens: int  # with one end mark a sentence
+    unknown: int
+
+
 class Estimate:
     """What smoothing needs from a pass over the whole text: the discounts and each token's leaders."""
 
-    def __init__(self, chain: Chain) -> None:
-        view = chain.view()
-        self._erasures, self._size = chain.erasures, view.size
+    def __init__(self, view: View) -> None:
         order = live_order(view.index)
         spectra, self.leaders = survey(view.index.tokens, order, len(view.vocabulary), MAX_MODEL_K + 1)
         self.cuts = [[discounts(spectrum) for spectrum in both] for both in spectra]
@@ -54,15 +60,11 @@ class Estimate:
         self.held_out = order[: view.sentences][:: max(1, view.sentences // max(count, 1))][:count].copy()
         self.usual: dict[int, np.ndarray] = {}  # by k, the held-out sentences' log perplexities
 
-    def fits(self, chain: Chain) -> bool:
-        """Any erasure outdates it. A little new text does not, as n-grams are counted afresh each time."""
-        return chain.erasures == self._erasures and chain.view().size - self._size <= self._size // 200
-
 
 class Model:
-    def __init__(self, view: View, estimate: Estimate) -> None:
+    def __init__(self, view: View) -> None:
         self._view = view
-        self._estimate = estimate
+        self._estimate = view.derived(Estimate, growth=_GROWTH)
         self._unknown = len(view.index.flags)
 
     def _unigrams(self, counts: np.ndarray, k: int) -> np.ndarray:
@@ -88,20 +90,15 @@ class Model:
             )
         return chances[: len(counts)] * (counts > 0), float(chances[-1])
 
-    def predict(self, text: str, k: int, count: int, bans: Bans) -> list[tuple[str, float]]:
-        view = self._view
-        if not bans.allow(text):
-            raise UserError("That is banned here. Try other words.")
+    def next_tokens(self, text: str, k: int, count: int, bans: Bans) -> dict[str, float]:
+        """The likeliest tokens after typed text, by label."""
+        view, words = self._view, text.split()
         # An unknown word further back only shortens the context.
-        words = text.split()
         known = next((at + 1 for at in range(len(words) - 2, -1, -1) if not view.knows_all(words[at])), 0)
         context = view.resolve(" ".join(words[known:]), commonest, bans) or [BOUNDARY]
         chances = self.distribution(context, k)[0]
-        ranked = [
-            (view.label(token) or END, float(chances[token]))
-            for token in view.ranked(chances, 2 * count, bans)
-        ]
-        return [(label, chance) for label, chance in ranked if bans.allow(f"{text} {label}")][:count]
+        ranked = reversed(view.ranked(chances, count, bans))
+        return {view.label(token) or END: float(chances[token]) for token in ranked}
 
     def _chances(self, index: Index, counts: np.ndarray, text: np.ndarray, k: int) -> np.ndarray:
         """Of each token after the first. `text` starts and ends with a boundary."""
@@ -118,19 +115,10 @@ class Model:
             chances[starts + depth] = own
         return chances[1:]
 
-    def _encode(self, messages: Iterable[Message]) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """The text in the chain's token numbers; and in numbers of its own, with their spellings."""
-        listed, own = list(messages), Vocabulary()
-        encoder, parts = Encoder(own), []
-        for first in range(0, len(listed), 2000):
-            block = listed[first : first + 2000]
-            kinds = np.array([message.kind for message in block], np.uint8)
-            parts.append(encoder.encode([message.text.encode() for message in block], kinds).tokens)
-        text = np.concatenate((*parts, np.zeros(1, np.int32)))
-        if len(text) < 2:
-            raise UserError("There are no words to score.")
-        spellings = own.strings.take(np.arange(len(own)))
-        return np.array([self._number(spelling) for spelling in spellings], np.int32)[text], text, spellings
+    def chances(self, text: np.ndarray, spellings: list[str], k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of each token after the first of an `_encoded` text: its probability, and whether it is known."""
+        own = np.array([self._number(spelling) for spelling in spellings], np.int32)[text]
+        return self._chances(self._view.index, self._view.counts, own, k), own[1:] != self._unknown
 
     def _number(self, spelling: str) -> int:
         """The token itself if it occurs, or else its commonest form in another case."""
@@ -140,34 +128,7 @@ class Model:
             return number
         return max(view.variants(fold(spelling)), key=view.counts.__getitem__, default=self._unknown)
 
-    def perplexity(self, messages: Iterable[Message], k: int) -> tuple[float, int, int]:
-        text = self._encode(messages)[0]
-        chances = self._chances(self._view.index, self._view.counts, text, k)
-        return float(np.exp(-np.log(chances).mean())), len(chances), int((text == self._unknown).sum())
-
-    def score(self, typed: str, k: int) -> Score:
-        text, own, spellings = self._encode(
-            [Message(typed, Kind.PROSE if self._view.punctuated else Kind.CHAT)]
-        )
-        chances = self._chances(self._view.index, self._view.counts, text, k)
-        labels = [text_of(spellings[token]) or END for token in own[1:]]
-        tokens = list(
-            map(Scored, labels, chances.tolist(), (text[1:] != self._unknown).tolist(), strict=False)
-        )
-        surprise = -np.log(chances)
-        # Leaving off a book's full stop should not make a sentence strange.
-        unfinished = (
-            self._view.punctuated and text[-2] != self._unknown and self._view.index.flags[text[-2]] & WORD
-        )
-        usual = self._usual(k)
-        typicality = (
-            float((usual >= surprise[: -1 if unfinished else None].mean()).mean())
-            if len(usual) >= 5
-            else None
-        )
-        return Score(tokens, float(np.log10(chances).sum()), float(np.exp(surprise.mean())), typicality)
-
-    def _usual(self, k: int) -> np.ndarray:
+    def usual(self, k: int) -> np.ndarray:
         """How surprising some of the chain's own sentences are to the rest of it."""
         estimate, index = self._estimate, self._view.index
         if k not in estimate.usual and len(starts := estimate.held_out):
@@ -182,3 +143,64 @@ class Model:
                 ends - starts
             )
         return estimate.usual.get(k, np.empty(0))
+
+
+class Mixture:
+    """The models of a voice's texts, each with its share of the probability. Most voices have one."""
+
+    def __init__(self, views: Sequence[View], shares: Sequence[float]) -> None:
+        self._models, self._shares = [Model(view) for view in views], shares
+        self._punctuated = all(view.punctuated for view in views)
+
+    def predict(self, text: str, k: int, count: int, bans: Bans) -> list[tuple[str, float]]:
+        if not bans.allow(text):
+            raise UserError("That is banned here. Try other words.")
+        sums: dict[str, float] = defaultdict(float)
+        failures, total = [], 0.0
+        for model, share in zip(self._models, self._shares, strict=True):
+            try:
+                for label, chance in model.next_tokens(text, k, 2 * count * len(self._models), bans).items():
+                    sums[label] += share * chance
+                total += share
+            except UnknownWordError as error:
+                failures.append(error)
+        if not total:
+            raise failures[0]
+        ranked = sorted(sums.items(), key=lambda entry: (-entry[1], entry[0]))
+        return [(label, chance / total) for label, chance in ranked if bans.allow(f"{text} {label}")][:count]
+
+    def _chances(self, text: np.ndarray, spellings: list[str], k: int) -> tuple[np.ndarray, np.ndarray]:
+        chances, known = zip(*(model.chances(text, spellings, k) for model in self._models), strict=True)
+        return np.average(chances, axis=0, weights=self._shares), np.any(known, axis=0)
+
+    def perplexity(self, messages: Iterable[Message], k: int) -> Perplexity:
+        chances, known = self._chances(*_encoded(messages), k)
+        return Perplexity(float(np.exp(-np.log(chances).mean())), len(chances), int((~known).sum()))
+
+    def score(self, typed: str, k: int) -> Score:
+        text, spellings = _encoded([Message(typed, Kind.PROSE if self._punctuated else Kind.CHAT)])
+        chances, known = self._chances(text, spellings, k)
+        labels = [text_of(spellings[token]) or END for token in text[1:]]
+        tokens = list(map(Scored, labels, chances.tolist(), known.tolist(), strict=True))
+        surprise = -np.log(chances)
+        # Leaving off a book's full stop should not make a sentence strange.
+        unfinished = self._punctuated and known[-2] and flags_of(spellings[text[-2]]) & WORD
+        usual = np.concatenate([model.usual(k) for model in self._models])
+        own = surprise[: -1 if unfinished else None].mean()
+        typicality = float((usual >= own).mean()) if len(usual) >= 5 else None
+        return Score(tokens, float(np.log10(chances).sum()), float(np.exp(surprise.mean())), typicality)
+
+
+def _encoded(messages: Iterable[Message]) -> tuple[np.ndarray, list[str]]:
+    """A text as numbers of its own, between boundaries, and their spellings."""
+    encoder = Encoder(own := Vocabulary())
+    parts = [
+        encoder.encode(
+            [each.text.encode() for each in block], np.array([each.kind for each in block], np.uint8)
+        )
+        for block in batched(messages, 2000, strict=False)
+    ]
+    text = np.concatenate((*(part.tokens for part in parts), np.zeros(1, np.int32)))
+    if len(text) < 2:
+        raise UserError("There are no words to score.")
+    return text, own.strings.take(np.arange(len(own)))

@@ -1,16 +1,19 @@
 """The table of a chain's messages: where each one's tokens lie, who wrote it, and whether it counts."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import with_room
+from engine.arrays import Arrays, with_room
 from engine.jit import compiled
+from engine.selection import Content
 
 PRESENT = 1  # not erased
 COUNTED = 2  # present, and no surplus copy of a repeated chat message
 INDEXED = 4  # its positions are in the main or the tail order
 
+COLUMNS = "keys", "authors", "digests", "groups", "times", "replies", "places", "speakers"
 REPEATS = 3  # how many authors' copies of one chat message count
 
 
@@ -53,9 +56,9 @@ class Lookup:
         built, later = self.orders
         self.orders = built, _with_rows(column, later, column[first:end].argsort(kind="stable") + first)
 
-    def rows(self, values: Iterable[int]) -> np.ndarray:
-        """Grouped by value, and in order of arrival within a group."""
-        return _rows_with(self._column, self.orders, np.array(list(set(values) - {0}), np.int64))
+    def rows(self, values: Iterable[int], most: int = 1 << 31) -> np.ndarray:
+        """Grouped by value, and in order of arrival within a group. Takes an order's last `most` of each."""
+        return _rows_with(self._column, self.orders, np.array(list(set(values) - {0}), np.int64), most)
 
 
 @compiled()
@@ -87,51 +90,88 @@ def _with_rows(column: np.ndarray, order: np.ndarray, rows: np.ndarray) -> np.nd
 
 
 @compiled()
-def _rows_with(column: np.ndarray, orders: tuple[np.ndarray, np.ndarray], values: np.ndarray) -> np.ndarray:
+def _rows_with(
+    column: np.ndarray, orders: tuple[np.ndarray, np.ndarray], values: np.ndarray, most: int
+) -> np.ndarray:
     found = [
         order[at]
         for value in values
         for order in orders
-        for at in range(_bound(column, order, value, False), _bound(column, order, value, True))
+        for end in (_bound(column, order, value, True),)
+        for at in range(max(_bound(column, order, value, False), end - most), end)
     ]
     return np.array(found, np.int64)
 
 
 class Rows:
-    """An author is a verified Discord id, its negative if a file only claims it, or 0."""
+    """One array a column, with room to spare after the first `count` items."""
 
-    def __init__(self, arrays: dict[str, np.ndarray], count: int) -> None:
+    keys: np.ndarray  # Discord's id, or a negative number
+    authors: np.ndarray  # a verified Discord id, its negative if a file only claims it, or 0
+    digests: np.ndarray  # equal for repeats of a chat message; 0 for other kinds
+    groups: np.ndarray  # see `batch.SLOT_SHIFT`
+    times: np.ndarray  # Unix seconds
+    replies: np.ndarray  # the key of the message that it answers, or 0
+    places: np.ndarray  # of its channel, thread or file; see `batch.place_codes`
+    speakers: np.ndarray  # the name that a file gives it, as a number in the vocabulary; or 0
+
+    def __init__(self, arrays: Arrays, count: int) -> None:
+        vars(self).update({name: arrays[name] for name in COLUMNS})
         self.starts = arrays["starts"]  # one more than there are rows
-        self.keys = arrays["keys"]
-        self.authors = arrays["authors"]
-        self.digests = arrays["digests"]
         self.states = arrays["states"].copy()
-        self.count = self.present = count
+        self.count = count
+        self.held_groups = set(np.flatnonzero(np.bincount(self.groups[:count])).tolist())
         self.by_key = Lookup(self.keys, arrays["by_key"])
         self.by_digest = Lookup(self.digests, arrays["by_digest"])
 
-    def append(
-        self, keys: list[int], authors: list[int], lengths: np.ndarray, digests: np.ndarray
-    ) -> np.ndarray:
-        """Adds rows that are not yet present, and returns their numbers."""
-        first, end = self.count, self.count + len(keys)
-        self.starts = with_room(self.starts, end + 1)
-        self.starts[first + 1 : end + 1] = self.starts[first] + np.cumsum(lengths)
-        self.keys, self.authors, self.digests, self.states = (
-            with_room(column, end) for column in (self.keys, self.authors, self.digests, self.states)
-        )
-        self.keys[first:end], self.authors[first:end], self.digests[first:end] = keys, authors, digests
+    def append(self, columns: Arrays) -> np.ndarray:
+        """Add rows that are not yet present, and return their numbers."""
+        first, end = self.count, self.count + len(columns["keys"])
+        self.starts, self.states = with_room(self.starts, end + 1), with_room(self.states, end)
+        self.starts[first + 1 : end + 1] = self.starts[first] + np.cumsum(columns["lengths"])
+        for name in COLUMNS:
+            column = vars(self)[name] = with_room(vars(self)[name], end)
+            column[first:end] = columns[name]
+        self.held_groups.update(columns["groups"].tolist())
         self.by_key.add(self.keys, first, end)
         self.by_digest.add(self.digests, first, end)
         self.count = end
         return np.arange(first, end)
 
-    def arrays(self) -> list[np.ndarray]:
-        columns = [self.starts, self.keys, self.authors, self.digests, self.states]
-        return [*columns, *self.by_key.orders, *self.by_digest.orders]
+    def columns(self) -> Arrays:
+        return {name: vars(self)[name] for name in (*COLUMNS, "starts", "states")}
 
     def having(self, state: int, rows: np.ndarray) -> np.ndarray:
         return rows[self.states[rows] & state != 0]
 
+    def row_at(self, position: int) -> int:
+        return int(np.searchsorted(self.starts[: self.count], np.int32(position), "right")) - 1
+
     def key_at(self, position: int) -> int:
-        return int(self.keys[np.searchsorted(self.starts[: self.count], np.int32(position), "right") - 1])
+        return int(self.keys[self.row_at(position)])
+
+
+class Filter(NamedTuple):
+    """Which of a chain's messages a voice speaks from. The default is all."""
+
+    groups: frozenset[int] | None = None
+    hidden: frozenset[int] = frozenset()  # places whose chat is left out
+    author: int = 0
+    speakers: frozenset[int] | None = None
+
+    def matches(self, table: Rows, rows: np.ndarray | slice) -> np.ndarray:
+        found = np.ones(len(table.states[rows]), np.bool_)
+        if self.groups is not None:
+            allowed = np.zeros(1 << 15, np.bool_)
+            allowed[list(self.groups)] = True
+            found &= allowed[table.groups[rows]]
+        if self.hidden:
+            found &= ~np.isin(table.places[rows], list(self.hidden)) | (table.groups[rows] == Content.BOOKS)
+        if self.author:
+            found &= table.authors[rows] == self.author
+        if self.speakers is not None:
+            found &= np.isin(table.speakers[rows], list(self.speakers))
+        return found
+
+
+EVERYTHING = Filter()

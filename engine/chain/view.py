@@ -1,13 +1,16 @@
 """A chain's text at one moment, and how typed words are found in it."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from engine.chain import index as kernels
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.index import Index
+from engine.chain.rows import COUNTED, PRESENT, Filter, Rows
 from engine.chain.sentences import share_punctuated
 from engine.errors import UnknownWordError
 from engine.text.spelling import close_spellings, near_spellings
@@ -17,12 +20,56 @@ from engine.text.vocabulary import BOUNDARY, Vocabulary
 Readings = list[tuple[list[int], int]]  # token sequences, each with its number of occurrences
 
 
+class Memo:
+    """What has been derived from a selection of messages. It outlives changes to them, but not a rebuild."""
+
+    def __init__(self) -> None:
+        self.erasures = 0  # grows whenever text stops counting
+        self.lock = threading.RLock()
+        self.values: dict[Hashable, Any] = {}  # an `nbytes` of theirs counts towards the chain's memory
+        self.stamps: dict[Hashable, tuple[int, int]] = {}  # the erasures and the size, when each was made
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(value, "nbytes", 0) for value in list(self.values.values()))
+
+
 class View:
-    def __init__(self, index: Index, vocabulary: Vocabulary) -> None:
+    def __init__(self, index: Index, vocabulary: Vocabulary, rows: Rows, only: Filter, memo: Memo) -> None:
         self.index = index
         self.vocabulary = vocabulary
+        self.rows = rows
+        self.filter = only
+        self.memo = memo
         self.size = len(index.main) + len(index.tail) - len(index.dead)
-        self.shapes: dict[int, tuple[int, int]] = {}  # by k, the states and transitions, once counted
+
+    def shows(self, rows: np.ndarray | slice) -> np.ndarray:
+        """Which of these rows are selected and not erased."""
+        return np.asarray((self.rows.states[rows] & PRESENT != 0) & self.filter.matches(self.rows, rows))
+
+    @cached_property
+    def selected(self) -> np.ndarray:
+        return self.shows(slice(self.rows.count))
+
+    def running_text(self) -> np.ndarray:
+        """The tokens that count, in the order in which they were stored."""
+        starts = self.rows.starts[: self.rows.count + 1]
+        counted = self.selected & (self.rows.states[: self.rows.count] & COUNTED != 0)
+        return self.index.tokens[: starts[-1]][np.repeat(counted, np.diff(starts))]
+
+    def has_derived(self, build: Callable[..., object], *arguments: Hashable, growth: float = 0.0) -> bool:
+        erasures, size = self.memo.stamps.get((build, *arguments), (-1, 0))
+        return erasures == self.memo.erasures and self.size - size <= growth * size
+
+    def derived[Value](self, build: Callable[..., Value], *arguments: Hashable, growth: float = 0.0) -> Value:
+        """`build(self, *arguments)`, kept until any text is erased or the text grows by more than a share."""
+        key, memo = (build, *arguments), self.memo
+        if not self.has_derived(build, *arguments, growth=growth):
+            with memo.lock:
+                if not self.has_derived(build, *arguments, growth=growth):
+                    memo.values[key] = build(self, *arguments)
+                    memo.stamps[key] = memo.erasures, self.size
+        return cast(Value, memo.values[key])
 
     def count(self, tokens: Sequence[int]) -> int:
         return kernels.count(self.index, np.array(tokens, np.int32))

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import update
 
-from engine.chain.builder import Arrays
+from engine.arrays import Arrays
 from engine.chain.chain import Chain
 from engine.errors import NoChainError
 from engine.keys import SAMPLE, ChainKey
@@ -178,7 +178,7 @@ class ChainCache:
             share = loaded.chain.drift / (5000 + loaded.chain.size / 12)
         else:
             small = loader.is_small(state)
-            async with self._limiter.at(small, state.guild_id or 0), self._builders[small]:
+            async with self._limiter.turn(small, state.guild_id or 0), self._builders[small]:
                 loaded, share = await loader.build(self._database, state), 1
         self.replay_cost[key] = self.replay_cost.get(key, 0) + share
         return loaded

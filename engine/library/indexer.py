@@ -3,7 +3,9 @@
 import asyncio
 from typing import Any
 
-from engine.chain.builder import Arrays, Batch, Builder
+from engine.arrays import Arrays
+from engine.chain.batch import Batch
+from engine.chain.builder import Builder
 
 
 class Indexer:

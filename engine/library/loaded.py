@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.chain.builder import Arrays, Batch
+from engine.arrays import Arrays
+from engine.chain.batch import Batch
 from engine.chain.chain import Chain
 from engine.chain.generator import blank_memory
 from engine.messages import Kind
 from engine.store.events import Plan
 
 if TYPE_CHECKING:
-    from engine.chain.model import Estimate
     from engine.vectors.model import Vectors
 
 _Row = tuple[int, int, int, bytes]  # one message of a `Batch`
@@ -32,12 +32,8 @@ class Loaded:
     built_at: float = field(default_factory=time.monotonic)
     overlaid: bool = False  # this query sees what is not stored yet
     said: np.ndarray = field(default_factory=blank_memory)
-    estimate: Estimate | None = None
     vectors: tuple[int, Vectors] | None = None  # with their stamp
     _ahead: list[_Row] = field(default_factory=list)  # the chain's last messages, which `state` lacks
-
-    def current_estimate(self) -> Estimate | None:
-        return self.estimate if self.estimate and self.estimate.fits(self.chain) else None
 
     @property
     def nbytes(self) -> int:
@@ -56,7 +52,7 @@ class Loaded:
         if not self._ahead:
             return stored
         count = min(len(self._ahead), len(stored.keys))
-        if self._ahead[:count] != list(zip(*(column[:count] for column in stored), strict=True)):
+        if self._ahead[:count] != list(zip(*(column[:count] for column in stored[:4]), strict=True)):
             self.withdraw()
             return stored
         del self._ahead[:count]
@@ -77,7 +73,7 @@ class Loaded:
             self.withdraw()
         later = rows[len(self._ahead) :]
         # The chain may hold a message that was stored while the plan was made.
-        if plan.stale or plan.tombstones or (later and self.chain.holds(key for key, *_ in later)):
+        if plan.stale or plan.tombstones or (later and len(self.chain.find(key for key, *_ in later))):
             self.withdraw()
             with self._for_now(plan, rows):
                 yield
@@ -89,11 +85,11 @@ class Loaded:
     def _add(self, rows: list[_Row]) -> np.ndarray:
         if not rows:
             return np.empty(0, np.int64)
-        return self.chain.add(Batch._make(map(list, zip(*rows, strict=True))))
+        return self.chain.add(Batch(*map(list, zip(*rows, strict=True))))
 
     @contextmanager
     def _for_now(self, plan: Plan, rows: list[_Row]) -> Iterator[None]:
-        chain, erasures = self.chain, self.chain.erasures
+        chain = self.chain
         hidden = chain.remove(
             [
                 *(row.discord_id for row in plan.stale),
@@ -107,4 +103,3 @@ class Loaded:
         finally:
             chain.set_present(shown, False)
             chain.set_present(hidden, True)
-            chain.erasures = erasures

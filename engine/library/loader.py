@@ -4,7 +4,7 @@ import asyncio
 import logging
 from typing import Any
 
-from engine.chain.builder import Batch
+from engine.chain.batch import Batch
 from engine.chain.chain import Chain
 from engine.library.indexer import Indexer
 from engine.library.loaded import Loaded
@@ -60,7 +60,7 @@ async def replay(database: Database, loaded: Loaded, version: int, state: Any) -
         keys = await chains.erased_keys(database, state.id, version, state.version)
         _ = chain.remove(keys) if len(keys) < INLINE else await asyncio.to_thread(chain.remove, keys)
     if state.version > version:
-        few = state.messages - chain.rows.present < 5 * INLINE
+        few = state.messages - loaded.state.messages < 5 * INLINE
         async for columns in chains.added(database, state.id, version, state.version, few):
             batch = loaded.unseen(Batch(*columns))
             if sum(map(len, batch.texts)) >= 100 * INLINE:

@@ -7,10 +7,11 @@ from contextlib import suppress
 import numpy as np
 
 from engine.chain import analysis
-from engine.chain.builder import Batch
+from engine.chain.batch import Batch
 from engine.chain.chain import Chain
 from engine.chain.generator import Generator
-from engine.chain.model import Estimate, Model
+from engine.chain.model import Mixture
+from engine.chain.rows import Filter
 from engine.errors import UnknownWordError
 from engine.messages import Kind, Message
 from engine.options import Request
@@ -26,12 +27,12 @@ def exercise() -> None:
     view, speaker = chain.view(), Generator()
     for request in (Request(), Request("raven", k=1), Request("queen", about=True, greedy=True)):
         speaker.say(view, request)
-    speaker.say(chain.view(1), Request("the"))
+    speaker.say(chain.view(Filter(author=1)), Request("the"))
     with suppress(UnknownWordError):
         speaker.say(view, Request("ravn"))
-    Model(view, Estimate(chain)).score("the raven", 2)
+    Mixture([view], [1]).score("the raven", 2)
     analysis.shape(view, 1)
-    analysis.stretches(view, "the raven a")
+    analysis.stretches([view], "the raven a")
     Chain(chain.rebuilder()())
 
 

@@ -62,7 +62,7 @@ async def train_vectors(
     for _ in range(3):
         async with cache.open(key, settled=True) as loaded:
             state, chain = loaded.state, loaded.chain
-            tokens = await asyncio.to_thread(chain.running_text)
+            tokens = await asyncio.to_thread(chain.view().running_text)
             labels = await asyncio.to_thread(labels_of, chain.view())
         if state is None:
             raise UserError("The built-in sample is too small for word vectors. Train a chain first.")

@@ -5,12 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.chain import analysis
+from engine.chain import analysis, orders
 from engine.chain.bans import NO_BANS
-from engine.chain.builder import Batch
+from engine.chain.batch import Batch
+from engine.chain.builder import Builder
 from engine.chain.chain import Chain
+from engine.chain.orders import live_order
+from engine.chain.rows import Filter
 from engine.chain.suffixes import suffix_array
 from engine.messages import Kind, Message
+from engine.selection import Content
 from tests.corpora import babble, lines, ngrams, sentences_of
 
 
@@ -89,8 +93,8 @@ def test_a_member_view_holds_only_their_verified_messages():
     chain = Chain.of([Message("mine one", id=1, author=7), Message("theirs", id=2, author=8)])
     chain.add(Batch([3, 4, 5], [7, -7, 7], [Kind.CHAT] * 3, [b"mine two", b"forged", b"regret"]))
     chain.remove([5])
-    assert chain.view(7).completions("") == ["mine", "one", "two"]
-    assert chain.view(9).size == 0
+    assert chain.view(Filter(author=7)).completions("") == ["mine", "one", "two"]
+    assert chain.view(Filter(author=9)).size == 0
 
 
 @pytest.mark.parametrize("added", [100, 4000])
@@ -115,3 +119,57 @@ def test_a_rebuild_drops_erased_words():
     chain = lines(["Secret word", "plain word"])
     chain.remove([-1])
     assert b"ecret" not in chain.rebuilder()()["spellings"].tobytes()
+
+
+def sorted_suffixes(view):
+    """What follows each position that counts, to its sentence's end, in the index's order."""
+    tokens, found = view.index.tokens.tolist(), []
+    for at in live_order(view.index).tolist():
+        found.append(tokens[at : tokens.index(0, at + 1)])
+    assert found == sorted(found)
+    return sorted([view.label(token) for token in suffix] for suffix in found)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_filtered_view_is_as_a_chain_of_its_messages_alone(seed):
+    rng, texts = random.Random(seed), babble(600, seed=seed)
+    authors = rng.choices([1, 2, 3], [70, 28, 2], k=600)
+    chain = Chain.of(Message(texts[key], Kind.LINE, key, authors[key]) for key in range(1, 400))
+    left = set(range(1, 400))
+    for first in range(400, 600, 40):
+        keys = list(range(first, first + 40))
+        chain.add(Batch(keys, authors[first:][:40], [Kind.LINE] * 40, [texts[key].encode() for key in keys]))
+        rows = chain.remove(gone := rng.sample(sorted(left), 30))
+        chain.set_present(rows[:10], True)
+        left = (left | set(keys)) - set(gone) | set(chain.rows.keys[rows[:10]].tolist())
+        for author in rng.sample([1, 2, 3], 2):
+            alone = lines(texts[key] for key in left if authors[key] == author)
+            assert sorted_suffixes(chain.view(Filter(author=author))) == sorted_suffixes(alone.view())
+
+
+def test_a_merged_chain_keeps_its_parts_apart():
+    builder = Builder()
+    for slot, text in enumerate(("open talk", "staff secret")):
+        part = Chain.of([Message(text, id=7, speaker=text.title()), Message("same", id=8, author=1)])
+        builder.merge(*part.contents(), slot)
+    chain = Chain(builder.finish())
+    second = Filter(frozenset({1 << 3 | Content.EXPORTS}))
+    assert chain.view(second).completions("") == ["same", "secret", "staff"]
+    assert chain.speaker_name(chain.rows.speakers[2]) == "Staff Secret"
+    chain.remove([7], slot=1)
+    assert chain.view().completions("") == ["same", "open", "talk"]
+    assert b"ecret" not in chain.rebuilder()()["spellings"].tobytes()
+
+
+def test_repetitive_text_is_sorted_afresh_instead_of_compared_to_its_end(monkeypatch):
+    texts = [("ha ho " * 400 + f"w{key}").encode() for key in range(8)]
+    chain, sorted_sizes = lines(["plain"]), []
+    monkeypatch.setattr(
+        orders, "suffix_array", lambda text, n: sorted_sizes.append(len(text)) or suffix_array(text, n)
+    )
+    for half in (texts[:4], texts[4:]):
+        chain.add(Batch(range(chain.rows.count, chain.rows.count + 4), [0] * 4, [Kind.LINE] * 4, half))
+    assert sorted_sizes == [4 * 802 + 1, 4 * 802 + 1, 8 * 802 + 1]
+    assert sorted_suffixes(chain.view()) == sorted_suffixes(
+        lines(["plain", *map(bytes.decode, texts)]).view()
+    )

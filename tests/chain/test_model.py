@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.chain.bans import NO_BANS
-from engine.chain.model import Estimate, Model
+from engine.chain.model import Mixture, Model
 from engine.messages import Kind, Message
 from tests.chain.test_index import changed_chain
 from tests.corpora import SAMPLE_TEXT, babble, lines, ngrams, prose
 
 
 def model_of(chain):
-    return Model(chain.view(), Estimate(chain))
+    return Mixture([chain.view()], [1])
 
 
 def naive_kneser_ney(texts, order):
@@ -59,7 +59,7 @@ def test_perplexity_matches_the_textbook(k):
 @given(st.integers(2, 120), st.integers(0, 4), st.lists(st.integers(1, 4), max_size=5), st.booleans())
 def test_distributions_sum_to_one(size, k, context, at_start):
     chain = changed_chain(["w0 w1 w2 w3", *babble(size, seed=size)])[0]
-    chances, unknown = model_of(chain).distribution([0] * at_start + context, k)
+    chances, unknown = Model(chain.view()).distribution([0] * at_start + context, k)
     assert unknown > 0
     assert chances.sum() + unknown == pytest.approx(1)
 
@@ -81,3 +81,15 @@ def test_typical_text_is_told_from_strange():
     model = model_of(prose(SAMPLE_TEXT))
     assert model.score("The queen said nothing", 4).typicality > 0.5
     assert model.score("Ravens of of tower yesterday blockchain", 4).typicality < 0.1
+
+
+def test_a_blend_mixes_probabilities_by_share():
+    views = [lines([text] * 5).view() for text in ("the cat sat", "the dog ran off")]
+    first, second = (dict(Mixture([view], [1]).predict("the", 4, 8, NO_BANS)) for view in views)
+    mixed = Mixture(views, [0.75, 0.25])
+    assert mixed.predict("the", 4, 2, NO_BANS) == [
+        ("cat", 0.75 * first["cat"]),
+        ("dog", 0.25 * second["dog"]),
+    ]
+    assert mixed.predict("dog", 4, 1, NO_BANS)[0][0] == "ran"
+    assert all(token.known for token in mixed.score("the cat ran off", 4).tokens)

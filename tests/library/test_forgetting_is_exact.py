@@ -14,7 +14,8 @@ from engine.chain import analysis
 from engine.chain.bans import NO_BANS
 from engine.chain.chain import Chain
 from engine.chain.generator import Generator
-from engine.chain.model import Estimate, Model
+from engine.chain.model import Mixture
+from engine.chain.rows import Filter
 from engine.errors import NoChainError
 from engine.library.library import open_library
 from engine.library.maintenance import rebuild_indexes, scrub
@@ -36,11 +37,11 @@ def behaviour(chain):
         view.near("asj"),
         view.sentences,
         analysis.shape(view, 2),
-        chain.rows.present,
+        view.selected.sum(),
     ]
     seen.append(Generator(1).say(view, Request(greedy=True)))
     for author in range(6):
-        own = chain.view(author)
+        own = chain.view(Filter(author=author))
         tokens = {own.vocabulary.strings[t]: t for t in range(len(own.vocabulary)) if own.count([t])}
         pairs = itertools.product(tokens.items(), repeat=2)
         seen.append({(a, b): count for (a, x), (b, y) in pairs if (count := own.count([x, y]))})
@@ -108,7 +109,7 @@ class Channel(RuleBasedStateMachine):
     def score(self):
         if self.left:
             fresh = Chain.of(self.left.values())
-            model = Model(fresh.view(), Estimate(fresh))
+            model = Mixture([fresh.view()], [1])
             voice = self.library.voice(Selection.of(KEY))
             assert self.run(voice.score("ash birch")).perplexity == pytest.approx(
                 model.score("ash birch", 4).perplexity

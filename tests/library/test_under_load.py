@@ -206,7 +206,7 @@ async def test_a_server_with_many_requests_rests_after_a_long_job(monkeypatch, w
         for _ in range(waiting):
             stack.enter_context(queue.admitted(1))
         assert await queue.in_thread(1, lambda: "first") == "first"
-        assert queue.at(None, 1).locked() == rests
+        assert queue.turn(None, 1).locked() == rests
         assert await queue.in_thread(1, lambda: "second") == "second"
 
 

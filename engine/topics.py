@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.chain.bans import Bans
+from engine.chain.budget import Budget
 from engine.chain.generator import TRIES, Generator, Utterance
 from engine.chain.view import View
 from engine.options import Request
@@ -22,7 +23,13 @@ def _gist(vectors: Vectors, words: list[str]) -> np.ndarray:
 
 
 def on_topic(
-    speaker: Generator, view: View, request: Request, bans: Bans, vectors: Vectors, topic: str
+    generator: Generator,
+    view: View,
+    request: Request,
+    bans: Bans,
+    vectors: Vectors,
+    topic: str,
+    budget: Budget,
 ) -> Utterance:
     given = set(map(fold, split_text(request.start)))
     gist = _gist(vectors, [fold(token) for token in split_text(topic[:2000])])
@@ -32,4 +39,6 @@ def on_topic(
         return not utterance.quotation, float(_gist(vectors, words) @ gist)
 
     count = 1 if request.greedy or request.copies else _CANDIDATES
-    return max((speaker.say(view, request, bans, TRIES // 3) for _ in range(count)), key=merit)
+    return max(
+        (generator.say(view, request, bans, TRIES // 3, budget) for _ in budget.attempts(count)), key=merit
+    )
