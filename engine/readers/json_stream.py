@@ -1,4 +1,8 @@
-"""Steps through JSON of any size, holding only a block or two of it."""
+"""Steps through JSON of any size, holding only a block or two of it.
+
+ijson takes as long to parse a large export as this takes to parse and clean it, and it refuses the
+comments and trailing commas of files edited by hand.
+"""
 
 import json
 import re

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from html.parser import HTMLParser
 
-from engine.readers.chunks import LINE_BREAKS, chunks, without_long_runs
-from engine.readers.document import Batches, NotTextError, Reading
+from engine.readers.chunks import without_long_runs
+from engine.readers.document import Batches, FileError, NotTextError, Reading
 from engine.readers.formats.markdown import unescape
 from engine.readers.formats.prose import HEADINGS, book_messages
 from engine.readers.layout import unwrap
@@ -13,20 +14,18 @@ from engine.text.chat import drop_controls
 
 _PAGE = re.compile(r"(?i:<(?:!doctype html|html|head|body)\b)|^<(?:p|div|h1)[ >]")
 _CHAT_PAGE = re.compile(r'chatlog__|<div class="page_wrap">')
-# html.parser keeps an unclosed tag's whole tail and rescans it with each block; this does not.
-_TOKEN = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*)>|<!--|-->|<[!?][^<>]*>")
-_BLOCKS = re.compile(r"p|div|li|d[dt]|blockquote|section|article|body|t[dhr]|hr|pre|[ou]l|table")
-_HEADING = re.compile(r"h[1-6]")
-_UNREAD = re.compile(
-    r"h[1-6]|head|title|script|style|svg|math|nav|footer|aside|figcaption|sup|r[tp]|button|select|noscript"
-)
+_BLOCKS = {"p", "div", "li", "dd", "dt", "blockquote", "section", "article", "body", "td", "th", "tr"}
+_BLOCKS |= {"hr", "pre", "ol", "ul", "table"}
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_UNREAD = {*_HEADINGS, "head", "title", "script", "style", "svg", "math", "nav", "footer", "aside"}
+_UNREAD |= {"figcaption", "sup", "rt", "rp", "button", "select", "noscript"}
 _UNREAD_ROLE = re.compile(
-    r"""(?:class|type|role)=["'](?:[^"'=]*[ :-])?"""
-    r"(?:toc|pagenum|pagebreak|noteref|fnanchor|footnote|caption|copyright-page|titlepage|colophon|imprint"
-    r"""|pg-boilerplate)["' ]"""
+    r"(?<![^ :-])(?:toc|pagenum|pagebreak|noteref|fnanchor|footnote|caption|copyright-page|titlepage"
+    r"|colophon|imprint|pg-boilerplate)(?![^ ])"
 )
-_CAN_BE_UNREAD = frozenset(("a", "span", "div", "section", "body", "table", "ul", "ol", "p"))
+_CAN_BE_UNREAD = {"a", "span", "div", "section", "body", "table", "ul", "ol", "p"}
 _LONGEST_PARAGRAPH = 1 << 20
+_LONGEST_TAG = 1 << 25  # saved pages hold whole pictures in their tags
 
 
 def matches(file: TextFile) -> bool:
@@ -44,76 +43,79 @@ def read(file: TextFile, reading: Reading) -> Batches:
 
 
 def html_paragraphs(blocks: Iterator[str], reading: Reading) -> Iterator[list[str]]:
-    page = _Page(reading)
-    for chunk in chunks(map(drop_controls, blocks), (">", *LINE_BREAKS)):
-        position = 0
-        for token in _TOKEN.finditer(chunk):
-            page.text(chunk[position : token.start()])
-            page.token(token)
-            position = token.end()
-        page.text(chunk[position:])
+    page, position, held = _Page(reading), (0, 0), 0
+    for block in blocks:
+        # Hidden from the parser, a reference costs one conversion a paragraph, and cannot fail.
+        page.feed(drop_controls(block).replace("&", "\0"))
+        # The parser keeps an unclosed tag, comment or script in memory.
+        held, position = held + len(block) if page.getpos() == position else 0, page.getpos()
+        if held > _LONGEST_TAG:
+            raise FileError("has a tag, comment or script of over 32 MB. Save its text as plain text.")
         yield page.take()
+    page.close()
     page.end_paragraph()
     yield page.take()
 
 
-class _Page:
+class _Page(HTMLParser):
     def __init__(self, reading: Reading) -> None:
+        super().__init__()
         self._reading = reading
         self._paragraphs: list[str] = []
         self._parts: list[str] = []
-        self._size = 0
+        self._size = self._depth = 0
         self._unread = ""  # the tag whose content is being passed over
-        self._depth = 0
-        self._in_comment = self._in_link = self._outside_link = False
+        self._in_link = self._outside_link = False
 
     def take(self) -> list[str]:
         taken, self._paragraphs = self._paragraphs, []
         return taken
 
-    def text(self, text: str) -> None:
-        if text and not (self._unread or self._in_comment):
-            self._parts.append(text)
-            self._outside_link = self._outside_link or not (self._in_link or text.isspace())
-            self._size += len(text)
+    def handle_data(self, data: str) -> None:
+        if not self._unread and (self._parts or not data.isspace()):
+            self._parts.append(data)
+            self._outside_link = self._outside_link or not (self._in_link or data.isspace())
+            self._size += len(data)
             if self._size > _LONGEST_PARAGRAPH:
                 self.end_paragraph()
 
-    def token(self, token: re.Match[str]) -> None:
-        if self._in_comment:
-            self._in_comment = not token[0].endswith("-->")
-        elif token[2]:
-            self._tag(token[2].lower(), bool(token[1]), token[3])
-        elif token[0] == "<!--":
-            self._in_comment = self._unread not in ("script", "style")
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if self._unread:
+            # Paragraphs and the head need no end tag.
+            if self._unread == tag == "p" or (self._unread, tag) == ("head", "body"):
+                self._unread = ""
+            self._depth += tag == self._unread
+        if self._unread:
+            return
+        if tag in _BLOCKS or tag in _HEADINGS:
+            self.end_paragraph()
+        if tag in _UNREAD or (attrs and tag in _CAN_BE_UNREAD and _has_unread_role(attrs)):
+            self._unread, self._depth = tag, 1
+            if tag in _HEADINGS:
+                self._reading.skipped[HEADINGS] += 1
+        elif tag == "br":
+            self.handle_data("\n")
+        elif tag == "a":
+            self._in_link = "href" in dict(attrs)
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._unread:
+            self._depth -= tag == self._unread
+            self._unread = self._unread if self._depth else ""
+        elif tag in _BLOCKS:
+            self.end_paragraph()
+        elif tag == "a":
+            self._in_link = False
 
     def end_paragraph(self) -> None:
         if self._outside_link:
-            text = unwrap(unescape("".join(self._parts)))
+            text = unwrap(unescape("".join(self._parts).replace("\0", "&")))
             self._paragraphs.append(without_long_runs(text, self._reading).strip())
-        elif "".join(self._parts).strip():  # nothing but a link: a menu or contents entry
+        elif self._parts:  # nothing but a link: a menu or contents entry
             self._reading.skipped[HEADINGS] += 1
         self._parts, self._size, self._outside_link = [], 0, False
 
-    def _tag(self, name: str, closing: bool, attributes: str) -> None:
-        empty = attributes.endswith("/")
-        if self._unread:
-            if name == self._unread and not empty:
-                # Paragraphs need no end tag, and neither they nor scripts nest.
-                self._depth += -1 if closing or name == "p" else name != "script"
-            if not self._depth or (name == "body" and self._unread == "head"):
-                self._unread = ""
-            return
-        if _BLOCKS.fullmatch(name):
-            self.end_paragraph()
-        elif _HEADING.fullmatch(name):
-            self.end_paragraph()
-            self._reading.skipped[HEADINGS] += 1
-        elif name == "br":
-            self.text("\n")
-        if closing or empty:
-            self._in_link = self._in_link and name != "a"
-        elif _UNREAD.fullmatch(name) or (name in _CAN_BE_UNREAD and _UNREAD_ROLE.search(attributes)):
-            self._unread, self._depth = name, 1
-        elif name == "a":
-            self._in_link = "href" in attributes
+
+def _has_unread_role(attributes: list[tuple[str, str | None]]) -> bool:
+    roles = (value for name, value in attributes if value and name.endswith(("class", "type", "role")))
+    return any(map(_UNREAD_ROLE.search, roles))
