@@ -56,7 +56,7 @@ class Batch(NamedTuple):
             "keys": column(self.keys, np.int64),
             "authors": column(self.authors, np.int64),
             "groups": column(self.contents, np.int16, Content.HEARD),
-            "times": column(self.times, np.int64),
+            "times": column(self.times, np.int64).clip(0, 2**32 - 1).astype(np.uint32),
             "replies": column(self.replies, np.int64),
             "places": place_codes(column(self.places, np.int64)),
             "speakers": column([numbers[name] for name in self.speakers] if names else (), np.int32),

@@ -110,7 +110,7 @@ class Rows:
     authors: np.ndarray  # a verified Discord id, its negative if a file only claims it, or 0
     digests: np.ndarray  # equal for repeats of a chat message; 0 for other kinds
     groups: np.ndarray  # see `batch.SLOT_SHIFT`
-    times: np.ndarray  # Unix seconds
+    times: np.ndarray  # Unix seconds, unsigned
     replies: np.ndarray  # the key of the message that it answers, or 0
     places: np.ndarray  # of its channel, thread or file; see `batch.place_codes`
     speakers: np.ndarray  # the name that a file gives it, as a number in the vocabulary; or 0

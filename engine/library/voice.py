@@ -41,7 +41,7 @@ class Source(NamedTuple):
 
 
 class AsyncVoice:
-    """Speaks from the first of `choices` that holds text, which becomes `selection`; or raises NoChainError."""
+    """Speaks from the first of `choices` that holds text, which becomes `selection`."""
 
     def __init__(
         self,

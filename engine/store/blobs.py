@@ -17,12 +17,12 @@ from engine.store.tables import blobs
 
 INDEX, VECTORS = "index", "vectors"
 # Raise the index's whenever its arrays or the tokeniser change: an older snapshot is then rebuilt.
-_FORMATS = {INDEX: 1, VECTORS: 1}
+_FORMATS = {INDEX: 2, VECTORS: 1}
 _PART = 1 << 20
 # SQLite may leave stale copies of the start of a row behind, but never of what overflows its page.
 # It is noise so that PostgreSQL gives up at once on compressing a part, which is slow and gains little.
 _PADDING = hashlib.shake_128().digest(PAGE_SIZE)
-_DTYPES = {np.dtype(name).str for name in ("u1", "i2", "i4", "i8", "f4", "f8")}
+_DTYPES = {np.dtype(name).str for name in ("u1", "u4", "i2", "i4", "i8", "f4", "f8")}
 _DAMAGE = ValueError, KeyError, TypeError, IndexError, MemoryError, StoreError
 
 _HEADERS = select(blobs.c.chain_id, blobs.c.data).where(blobs.c.kind == INDEX, blobs.c.part == 0)
