@@ -9,9 +9,14 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
-from bot import tuning
 from config.errors import SettingsError
 from engine.errors import UserError
+
+# These take a second or two to import, so a signal must be handled before they are.
+lazy from bot import runtime
+lazy from bot.logs import start_logging
+lazy from bot.runner import serve
+lazy from config.settings import load_settings
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +43,9 @@ def main() -> NoReturn:
 
 
 async def _run() -> None:
-    # These take a second or two to import, so a signal must be handled before they are.
-    from bot.logs import start_logging
-    from bot.serving import serve
-    from config.settings import load_settings
-
     settings, loop = load_settings(), asyncio.get_running_loop()
     start_logging(settings)
-    tuning.before_start()
+    runtime.before_start()
     serving = asyncio.create_task(serve(settings))
 
     def stop() -> None:

@@ -1,13 +1,9 @@
 """A dictionary that cannot grow without end."""
 
 from collections import OrderedDict
-from typing import TypeVar
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
-class Recent(OrderedDict[Key, Value]):
+class Recent[Key, Value](OrderedDict[Key, Value]):
     """Keeps the entries that were set last."""
 
     def __init__(self, room: int) -> None:

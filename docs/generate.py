@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import Mock
 
 import typer
 
-from bot.describing import details, heading, option_help
-from bot.menu import Menu
+from bot.client import Ravenry
+from bot.commands.command import Command
+from bot.commands.usage import details, heading, option_help
+from config.settings import Settings
 from trainer.main import app
 
 PAGE = Path(__file__).with_name("commands.md")
@@ -47,12 +50,10 @@ def _table(rows: list[tuple[str, str]]) -> str:
 
 
 def _discord() -> Iterator[str]:
-    for name, command in Menu().commands.items():
-        yield from (
-            f"### `{heading('!markov', name, command)}`",
-            details(command),
-            _table(option_help(command)),
-        )
+    cogs = Ravenry(Settings(), Mock()).make_cogs()  # no command is run, so none needs the library
+    for command in (each for cog in cogs for each in cog.get_commands() if isinstance(each, Command)):
+        yield f"### `{heading('!markov', command.typed_name, command)}`"
+        yield from (details(command), _table(option_help(command)))
 
 
 def _terminal(name: str, command: Any, parent: Any = None) -> Iterator[str]:

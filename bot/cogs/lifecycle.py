@@ -1,106 +1,99 @@
 """Follows servers, channels and threads as they come and go."""
 
-import asyncio
 import logging
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import discord
 from discord.abc import GuildChannel
 from discord.ext import commands
 
-from bot.history.job import Bookmark, HistoryJob
-from bot.history.pages import is_deleted
-from bot.jobs import persistently
+from bot import internals
+from bot.services.history.catch_up import CatchUp
+from bot.services.history.job import HistoryJobs
+from bot.services.history.pages import is_deleted
+from bot.services.jobs import Jobs, persistently
+from bot.services.preferences import PreferenceBook
 from engine.keys import ChainKey
-
-if TYPE_CHECKING:
-    from bot.client import Ravenry
+from engine.library import Library
 
 log = logging.getLogger(__name__)
 
 
 class Lifecycle(commands.Cog):
-    def __init__(self, bot: Ravenry) -> None:
-        self._bot = bot
-        self._resuming = asyncio.Lock()
+    def __init__(
+        self,
+        client: discord.Client,
+        library: Library,
+        preferences: PreferenceBook,
+        jobs: Jobs,
+        catch_up: CatchUp,
+        history: HistoryJobs,
+    ) -> None:
+        self._client, self._library, self._preferences = client, library, preferences
+        self._jobs, self._catch_up, self._history = jobs, catch_up, history
+        self._seen: dict[int, discord.Guild] = {}
 
-    async def cog_load(self) -> None:
-        parsers = self._bot._connection.parsers
-        parse_ready = parsers["READY"]
-
-        def begin_session(data: Any) -> None:
-            """A new session, unlike a resumed one, has missed events: perhaps a server's removal."""
-            listed = {int(guild["id"]) for guild in data["guilds"]}
-            for guild in self._bot.guilds:
-                if guild.shard_id == data["shard"][0]:
-                    self._bot.catch_up.lose_track(guild.id)
-                    if guild.id not in listed:  # discord.py would keep it for ever
-                        parsers["GUILD_DELETE"]({"id": guild.id})
-            parse_ready(data)
-
-        parsers["READY"] = begin_session
+    @commands.Cog.listener()
+    async def on_shard_connect(self, shard: int) -> None:
+        """Allow for the events that a new session has missed: perhaps a server's removal."""
+        for guild in self._client.guilds:
+            if guild.shard_id == shard:
+                self._catch_up.lose_track(guild.id)
+                # A session replaces the object of each server that it lists, and keeps the others.
+                if self._seen.get(guild.id) is guild:
+                    internals.remove_guild(self._client, guild.id)
+                self._seen[guild.id] = guild
 
     @commands.Cog.listener("on_guild_join")
     @commands.Cog.listener()
     async def on_guild_available(self, guild: discord.Guild) -> None:
-        bot = self._bot
-        bot.catch_up.start(guild)
-        known = bot.preferences.channels_of(guild.id)
-        if bot.settings.read_messages and any(bot.preferences[channel].has_read for channel in known):
-            await persistently(partial(self._resume_history, guild))
+        self._seen[guild.id] = guild
+        self._catch_up.start(guild)
+        known = self._preferences.channels_of(guild.id)
+        if self._client.intents.message_content and any(self._preferences[each].has_read for each in known):
+            await persistently(partial(self._history.resume, guild))
         for channel in known:
-            if guild.get_channel(channel) is None and await persistently(partial(is_deleted, bot, channel)):
+            if not guild.get_channel(channel) and await persistently(
+                partial(is_deleted, self._client, channel)
+            ):
                 await self._erase(channel)
-
-    async def _resume_history(self, guild: discord.Guild) -> None:
-        bot = self._bot
-        async with self._resuming:  # or a start with many servers would take every connection
-            for job in await bot.library.channels.jobs_of(guild.id):
-                home = guild.get_channel(job.channel)
-                if home and "history" not in bot.jobs.running(home.id):
-                    log.info("Resuming the history of channel %d.", home.id)
-                    bot.jobs.start(home.id, "history", HistoryJob(bot, home, Bookmark(**job.fields)).run())
 
     @commands.Cog.listener()
     async def on_guild_unavailable(self, guild: discord.Guild) -> None:
-        self._bot.catch_up.lose_track(guild.id)
+        self._catch_up.lose_track(guild.id)
 
     @commands.Cog.listener()
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        """`housekeeping` erases it a week later."""
-        self._bot.catch_up.lose_track(guild.id)
+        """Stop the server's jobs. Its data stays for a week, in case it invites the bot back."""
+        self._seen.pop(guild.id, None)
+        self._catch_up.lose_track(guild.id)
         for channel in guild.channels:
-            await self._bot.jobs.cancel(channel.id)
+            await self._jobs.cancel(channel.id)
         await persistently(partial(self._claim_chains, guild))
 
     async def _claim_chains(self, guild: discord.Guild) -> None:
         """The trainer does not know which server a channel is in, and this is the last chance to see."""
         for channel in guild.channels:
-            if await self._bot.library.summary(ChainKey.of_channel(channel.id)):
-                await self._bot.preferences.change(channel)
+            if await self._library.summary(ChainKey.of_channel(channel.id)):
+                await self._preferences.change(channel)
 
     @commands.Cog.listener()
     async def on_guild_channel_delete(self, channel: GuildChannel) -> None:
-        if await self._has_chain(channel.id) or self._bot.preferences[channel.id].guild:
+        if await self._has_chain(channel.id) or self._preferences[channel.id].guild:
             await self._erase(channel.id)
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        if self._bot.preferences[event.parent_id].has_read:
+        if self._preferences[event.parent_id].has_read:
             await persistently(
-                partial(
-                    self._bot.library.forget.thread, ChainKey.of_channel(event.parent_id), event.thread_id
-                )
+                partial(self._library.forget.thread, ChainKey.of_channel(event.parent_id), event.thread_id)
             )
 
     async def _has_chain(self, channel: int) -> bool:
-        return (
-            await persistently(partial(self._bot.library.summary, ChainKey.of_channel(channel))) is not None
-        )
+        return await persistently(partial(self._library.summary, ChainKey.of_channel(channel))) is not None
 
     async def _erase(self, channel: int) -> None:
-        self._bot.preferences.drop(channel)
-        await self._bot.jobs.cancel(channel)
-        await persistently(partial(self._bot.library.forget.channel, channel))
+        self._preferences.drop(channel)
+        await self._jobs.cancel(channel)
+        await persistently(partial(self._library.forget.channel, channel))
         log.info("Erased channel %d, which was deleted.", channel)

@@ -6,7 +6,6 @@ import discord
 from simcord.backend.models import Overwrite
 from simcord.builders import ChannelHandle
 
-from bot.prefix import options_of
 from engine.errors import NoChainError
 from engine.keys import ChainKey
 from engine.selection import Selection
@@ -59,10 +58,12 @@ class Server:
 
     async def slash(self, name, words="", /, by=None, at=None, upload=None, **options):
         if words:
-            options[options_of(self.bot.menu.commands[name])[0].name] = words
+            options[self.bot.menu.commands[name].loose.name] = words
         if upload:
             options["file"] = upload
-        result = await (by or self.admin).slash(at or self.channel, f"markov {name}", **options)
+        result = await (by or self.admin).slash(
+            at or self.channel, self.bot.menu.commands[name].app_command.qualified_name, **options
+        )
         self.last = result.followups[0] if result.followups else result.response
         return self.last.content
 

@@ -5,7 +5,7 @@ import json
 import aiohttp
 import pytest
 
-from bot.tuning import limits_for
+from bot.runtime import limits_for
 from engine.limits import Limits
 
 

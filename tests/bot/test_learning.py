@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from bot import housekeeping
+from bot.services import departures
+from bot.services.jobs import Job
 from engine.store import channels
 from tests.bot.server import PRIVATE_THREAD
 
@@ -171,7 +172,7 @@ async def test_history_can_be_cancelled(server, do, monkeypatch):
 
     await server.alice.send(server.channel, "words")
     monkeypatch.setattr(server.bot.http, "logs_from", never)
-    monkeypatch.setattr("bot.progress._EVERY", 3600)
+    monkeypatch.setattr("bot.services.progress._EVERY", 3600)
     await server.prefix("train history")
     progress = server.last
     assert "already training" in await do("train history")
@@ -196,16 +197,16 @@ async def test_a_server_is_erased_a_week_after_removal_and_never_for_an_outage(s
     await server.library.channels.change_departures({guild: 1}, [])
     server.env.backend.emit("GUILD_DELETE", {"id": str(guild), "unavailable": True})
     await server.env.settle()
-    await housekeeping.erase_departed(server.bot)
+    await server.bot.departures.check()
     assert await server.library.channels.all_departures() == {}
 
     server.env.backend.remove_guild(guild)
     await server.env.settle()
     for _ in range(2):
-        await housekeeping.erase_departed(server.bot)
+        await server.bot.departures.check()
     assert await server.knows("raven")
-    monkeypatch.setattr(housekeeping, "GRACE", 0)
-    await housekeeping.erase_departed(server.bot)
+    monkeypatch.setattr(departures, "GRACE", 0)
+    await server.bot.departures.check()
     assert (
         await server.library.channels.known_guilds() == set()
         and await server.library.channels.all_departures() == {}
@@ -218,13 +219,14 @@ async def test_another_process_answers_for_its_own_shards(server):
     await server.library.channels.change_settings(
         [channels.Record(1, here, {}), channels.Record(2, elsewhere, {})]
     )
-    await housekeeping.erase_departed(server.bot)
+    await server.bot.departures.check()
     assert list(await server.library.channels.all_departures()) == [here]
 
 
 async def test_a_new_session_notices_a_removal(server):
     user = {"id": str(server.bot.user.id), "username": "bot", "discriminator": "0", "avatar": None}
     server.bot._connection.parsers["READY"]({"shard": [0, 1], "user": user, "guilds": []})
+    await server.env.settle()
     assert server.bot.get_guild(server.guild.id) is None
 
 
@@ -250,6 +252,5 @@ async def test_an_empty_page_alone_erases_nothing(learning, monkeypatch):
 
 
 async def test_a_busy_server_holds_up_only_itself(server):
-    async with server.bot.jobs.turn(server.guild.id + 1, "files"):
-        assert server.bot.jobs.turn(server.guild.id + 1, "files").locked()
+    async with server.library.limiter.turn(Job.FILES, server.guild.id + 1):
         assert "47 messages" in await server.train()

@@ -2,6 +2,7 @@ import io
 
 import pytest
 
+from bot.commands.command import Trait
 from engine.errors import StoreError
 from engine.keys import ChainKey
 from engine.limits import Limits
@@ -20,7 +21,9 @@ MANAGED = {
 
 
 async def test_managing_needs_manage_channels(server, do):
-    assert {name for name, each in server.bot.menu.commands.items() if each.extras["manage"]} == set(MANAGED)
+    assert {name for name, each in server.bot.menu.commands.items() if Trait.MANAGE in each.traits} == set(
+        MANAGED
+    )
     for name, words in MANAGED.items():
         assert "Manage Channels" in await do(name, words, by=server.alice), name
 

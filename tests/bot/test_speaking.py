@@ -125,7 +125,7 @@ async def test_a_slow_answer_shows_that_the_bot_is_working(server, monkeypatch):
         await asyncio.sleep(0.1)
         return [("word", 0.5)]
 
-    monkeypatch.setattr("bot.context._PATIENCE", 0.01)
+    monkeypatch.setattr("bot.commands.context._PATIENCE", 0.01)
     monkeypatch.setattr(AsyncVoice, "predict", slow)
     assert "word" in await server.prefix("predict")
     assert any(request.path.endswith("/typing") for request in server.env.http_requests)

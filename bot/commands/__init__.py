@@ -1,0 +1,1 @@
+"""What every command shares: its declaration, arguments, checks, context and errors."""

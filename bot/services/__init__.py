@@ -1,0 +1,1 @@
+"""What the cogs call: settings, audiences, voices, history and jobs."""
