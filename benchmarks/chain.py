@@ -10,6 +10,7 @@ from pathlib import Path
 import markovify
 import numpy as np
 import tokengrams
+from engine.library.precompile import exercise
 
 from benchmarks.common import data_folder, each, header, markov, messages_of, python, timed, versus
 from engine.chain.chain import Chain
@@ -17,7 +18,6 @@ from engine.chain.generator import Generator
 from engine.chain.suffixes import suffix_array
 from engine.keys import DEFAULT
 from engine.library.library import open_library
-from engine.library.precompile import exercise
 from engine.options import Request
 
 

@@ -9,7 +9,7 @@ from benchmarks.common import header, parser_of, row
 from benchmarks.staging import Chatter, after, paced, spread, stock, stored_messages
 from engine.keys import ChainKey
 from engine.library.library import open_library
-from engine.text.chat import is_command
+from engine.text.commands import is_command
 from tests.standin import BotProcess, StandIn
 
 CHANNELS, MESSAGES, IN_A_SERVER = 1000, 4200, 10

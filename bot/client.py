@@ -1,5 +1,6 @@
 """The bot: builds the services, hands each cog those that it needs, and routes commands."""
 
+import asyncio
 import logging
 from typing import Any
 
@@ -7,34 +8,47 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
+from bot import internals
 from bot.cogs.analysis import Analysis
 from bot.cogs.bans import Bans
+from bot.cogs.characters import Characters
 from bot.cogs.conversation import Conversation
 from bot.cogs.erasure import Erasure
 from bot.cogs.help import Help
 from bot.cogs.learning import Learning
 from bot.cogs.lifecycle import Lifecycle
 from bot.cogs.listener import Listener
+from bot.cogs.rights import Rights
 from bot.cogs.settings import ChannelSettings
+from bot.cogs.setup import Setup
+from bot.cogs.sources import Sources
 from bot.cogs.speech import Speech
 from bot.cogs.training import Training
+from bot.cogs.voice import VoiceChoice
 from bot.commands import errors
 from bot.commands.arguments import read_arguments
+from bot.commands.buttons import SentenceButton
 from bot.commands.checks import admit
 from bot.commands.context import Context, Services
 from bot.commands.cooldowns import Cooldowns
 from bot.commands.menu import Menu
+from bot.commands.sentences import Sentences
 from bot.commands.sync import sync_commands
 from bot.internals import Post
 from bot.services import audience
+from bot.services.audit import AuditLog
+from bot.services.coverage import Coverage
 from bot.services.departures import Departures
+from bot.services.enrolment import Enrolment
 from bot.services.history.catch_up import CatchUp
 from bot.services.history.job import HistoryJobs
 from bot.services.history.pages import HistoryReader
 from bot.services.intake import Intake
 from bot.services.jobs import Jobs
+from bot.services.outbox import Outbox
 from bot.services.preferences import PreferenceBook
 from bot.services.prefixes import Prefixes
+from bot.services.retention import Retention
 from bot.services.voices import Voices
 from config.errors import SettingsError
 from config.settings import Settings
@@ -48,6 +62,9 @@ PERMISSIONS = discord.Permissions(
     send_messages_in_threads=True,
     read_message_history=True,
     attach_files=True,
+    embed_links=True,
+    add_reactions=True,
+    external_emojis=True,
 )
 
 
@@ -57,7 +74,9 @@ class Ravenry(commands.AutoShardedBot):
         super().__init__(
             command_prefix=commands.when_mentioned,  # unused: `on_message` knows each channel's own
             help_command=None,
-            intents=discord.Intents(guilds=True, messages=True, message_content=settings.read_messages),
+            intents=discord.Intents(
+                guilds=True, messages=True, expressions=True, message_content=settings.read_messages
+            ),
             allowed_mentions=discord.AllowedMentions.none(),
             allowed_installs=app_commands.AppInstallationType(guild=True, user=False),
             max_messages=None,
@@ -66,41 +85,73 @@ class Ravenry(commands.AutoShardedBot):
             **_sharding(settings),
         )
         self.settings, self.library = settings, library
-        self.menu, self.jobs = Menu(), Jobs()
+        self.menu, self.jobs, self.compiled = Menu(), Jobs(), asyncio.Event()
+        self.compiled.set()  # cleared while a first start compiles the engine
         self.preferences = preferences = PreferenceBook(library.channels)
         self.prefixes = prefixes = Prefixes(self, settings, preferences)
-        self.intake = Intake(library, settings, preferences, prefixes)
+        coverage = Coverage(settings, preferences)
+        self.intake = Intake(library, settings, preferences, prefixes, coverage)
         reader = HistoryReader(self, library, self.intake)
-        self.catch_up = CatchUp(library, settings, preferences, self.jobs, reader)
-        self.history = HistoryJobs(self, library, prefixes, self.jobs, reader)
+        self.catch_up = CatchUp(self, library, coverage, preferences, self.jobs, reader)
+        self.history = HistoryJobs(self, library, preferences, prefixes, coverage, self.jobs, reader)
         self.departures = Departures(self, library, preferences)
+        self.retention = Retention(self, library, preferences, coverage)
+        self.lifecycle = Lifecycle(
+            self,
+            library,
+            preferences,
+            self.jobs,
+            self.catch_up,
+            self.history,
+            self.retention,
+            self.departures,
+        )
+        self._enrolment = Enrolment(library, preferences, coverage, self.catch_up)
+        voices, audit = Voices(library, preferences, prefixes), AuditLog(preferences, self.jobs)
         self._services = Services(
-            settings, preferences, prefixes, Voices(library, preferences, prefixes), Cooldowns()
+            settings,
+            preferences,
+            prefixes,
+            coverage,
+            voices,
+            audit,
+            self.menu,
+            Cooldowns(),
+            Outbox(),
+            self.compiled,
         )
 
     def make_cogs(self) -> list[commands.Cog]:
         """Build every cog, in the order in which the manual lists their commands."""
-        library, preferences, jobs = self.library, self.preferences, self.jobs
-        speech = Speech(library)
-        conversation = Conversation(self, preferences, speech)
+        library, preferences, jobs, sentences = self.library, self.preferences, self.jobs, Sentences()
+        conversation = Conversation(self, library, preferences, sentences)
+        training = Training(library, jobs, self.history, self._enrolment)
         return [
-            speech,
+            Speech(sentences),
+            Characters(sentences),
+            Sources(sentences),
             Analysis(library, jobs),
             Help(self.menu),
-            Training(library, jobs, self.history),
-            Learning(library, self.catch_up),
-            ChannelSettings(library),
-            Bans(),
-            Erasure(library, jobs),
+            Rights(library),
+            Setup(preferences, self.prefixes, self._enrolment, training),
+            training,
+            Learning(self._enrolment),
+            VoiceChoice(library, self._services.voices),
+            ChannelSettings(self.retention),
+            Bans(library),
+            Erasure(library, self.history),
             conversation,
-            Listener(self, self.intake, self.catch_up, jobs, conversation),
-            Lifecycle(self, library, preferences, jobs, self.catch_up, self.history),
+            Listener(self, self.intake, self.catch_up, jobs, conversation, preferences),
+            self.lifecycle,
         ]
 
     async def setup_hook(self) -> None:
         await self.preferences.load()
         for cog in self.make_cogs():
             await self.add_cog(cog)
+            if isinstance(cog, Sources):
+                self.tree.add_command(cog.context_menu)
+        self.add_dynamic_items(SentenceButton)
         self.add_check(admit)
         self.before_invoke(read_arguments)
         self.after_invoke(Context.stop_working)
@@ -117,7 +168,12 @@ class Ravenry(commands.AutoShardedBot):
         self, origin: discord.Message | discord.Interaction, /, *, cls: Any = Context
     ) -> Any:
         ctx = await super().get_context(origin, cls=cls)
-        ctx.services, ctx.menu = self._services, self.menu
+        ctx.services = self._services
+        return ctx
+
+    def click_context(self, interaction: discord.Interaction, message: discord.Message) -> Context:
+        ctx = internals.click_context(Context, interaction, message)
+        ctx.services = self._services
         return ctx
 
     async def on_message(self, message: discord.Message, /) -> None:

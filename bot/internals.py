@@ -1,11 +1,13 @@
 """All that touches discord.py's undocumented parts. tests/bot/test_internals.py fails if they change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 import discord
+from discord.abc import GuildChannel
 from discord.ext import commands
+from discord.ext.commands.view import StringView
 
 _SPEECH = discord.MessageType.default.value, discord.MessageType.reply.value
 
@@ -30,14 +32,25 @@ class Post(NamedTuple):
     content: str
     mentions: dict[int, str]  # names and not nicknames, which history lacks
     edited: datetime | None
+    reply_to: int = 0
 
     @classmethod
     def of(cls, message: discord.Message) -> Self:
         author = message.author
         is_speech = message.type.value in _SPEECH and not (author.bot or author.system or message.webhook_id)
         names = {user.id: user.global_name or user.name for user in message.mentions}
+        answered = (
+            message.type is discord.MessageType.reply and message.reference and message.reference.message_id
+        )
         return cls(
-            message.id, message.channel.id, author.id, is_speech, message.content, names, message.edited_at
+            message.id,
+            message.channel.id,
+            author.id,
+            is_speech,
+            message.content,
+            names,
+            message.edited_at,
+            answered or 0,
         )
 
     @classmethod
@@ -52,11 +65,14 @@ class Post(NamedTuple):
             data["content"],
             {int(user["id"]): user.get("global_name") or user["username"] for user in data["mentions"]},
             datetime.fromisoformat(edited) if edited else None,
+            int((data.get("message_reference") or {}).get("message_id", 0))
+            if data["type"] == _SPEECH[1]
+            else 0,
         )
 
 
 async def history_page(client: discord.Client, place: int, size: int, before: int) -> list[Post]:
-    """One request's messages, newest first. MEASURE"""
+    """One request's messages, newest first. `history` takes a short page for the last."""
     return [Post.of_json(data) for data in await client.http.logs_from(place, size, before=before or None)]
 
 
@@ -68,3 +84,20 @@ async def registered_commands(client: discord.Client) -> Sequence[Any]:
 def remove_guild(client: discord.Client, guild: int) -> None:
     """Drop a server from the cache and fire `on_guild_remove`, which a sharded client's new session omits."""
     client._connection.parse_guild_delete({"id": guild})
+
+
+def overwrites(channel: GuildChannel) -> Iterator[tuple[int, bool, int, int]]:
+    """Each one's target, whether that is a role, and what it allows and denies.
+
+    `channel.overwrites` takes 30 µs for each, and the server voice reads every channel's at each command.
+    """
+    return ((each.id, each.is_role(), each.allow, each.deny) for each in channel._overwrites)
+
+
+def click_context[Context: commands.Context[Any]](
+    kind: type[Context], interaction: discord.Interaction[Any], message: discord.Message
+) -> Context:
+    """A context for a click on a message, which `Context.from_interaction` cannot make."""
+    ctx = kind(message=message, bot=interaction.client, view=StringView(""), interaction=interaction)
+    ctx.author = interaction.user
+    return ctx

@@ -9,10 +9,11 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
+# These take a second or two to import, so a signal must be handled before they are.
+lazy from importlib.metadata import version
+
 from config.errors import SettingsError
 from engine.errors import UserError
-
-# These take a second or two to import, so a signal must be handled before they are.
 lazy from bot import runtime
 lazy from bot.logs import start_logging
 lazy from bot.runner import serve
@@ -25,6 +26,9 @@ _GRACE = 4.0  # seconds; some hosts kill a process after five
 
 
 def main() -> NoReturn:
+    if sys.argv[1:] == ["--version"]:
+        print(f"ravenry {version('ravenry')}")
+        _exit(0)
     if sys.argv[1:]:
         print("markov-bot takes no arguments. It reads DISCORD_TOKEN and its other settings from .env.")
         _exit(0 if sys.argv[1] in ("-h", "--help") else 2)

@@ -1,32 +1,10 @@
-"""Makes text safe to post, and makes it fit."""
+"""Makes Markdown fit in a message."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from discord.abc import GuildChannel
 
 LIMIT = 2000
-
-# An invisible character breaks a construct whatever precedes it. A backslash can itself be escaped.
-_BREAK = "\u200b"
-_CONSTRUCTS = re.compile(
-    r"<(?=[@#/]|t:|id:|sound:)"  # mentions and widgets, but not custom emoji
-    r"|@(?=everyone|here)"
-    r"|\](?=\()"  # masked links
-    r"|`(?=``)"  # code fences
-    r"|#(?=\s)"  # headings and subtext
-    r"|^[-\s*_~|+.\d]*>+(?=\s)",  # quotes
-    re.MULTILINE,
-)
-_INLINE = re.compile(r"<a?:\w+:\d+>|([\\*_~|`])")
-
-
-def speech(text: str) -> str:
-    """Generated text keeps its emphasis and custom emoji, and nothing else of Discord's markup."""
-    return _CONSTRUCTS.sub(rf"\g<0>{_BREAK}", text)
-
-
-def plain(text: str) -> str:
-    """Anyone's text, shown as it is."""
-    return speech(_INLINE.sub(lambda found: rf"\{found[1]}" if found[1] else found[0], text))
 
 
 def fit(text: str, room: int = LIMIT) -> str:
@@ -52,3 +30,9 @@ def abridged(lines: list[str], most: int) -> list[str]:
     if len(lines) <= most:
         return lines
     return [*lines[: most - 2], f"… and {len(lines) - most + 1:,} more", lines[-1]]
+
+
+def channel_list(channels: Iterable[GuildChannel], most: int = 25) -> str:
+    """As mentions, which show their names only to those who can see them."""
+    mentions = [channel.mention for channel in channels]
+    return " ".join(mentions[:most]) + f" and {len(mentions) - most} more" * (len(mentions) > most) or "none"

@@ -22,18 +22,19 @@ _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.l
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def host_limits() -> dict[str, int]:
-    """Lower default limits where the usual ones would let one server use up all the memory."""
+def host_megabytes() -> int:
+    """The memory of the machine or its container; plenty, where that cannot be told."""
     if sys.platform != "linux":
-        return {}
+        return 1 << 20
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             sizes.append(int(Path(path).read_text()))
-    return limits_for(min(sizes) >> 20)
+    return min(sizes) >> 20
 
 
 def limits_for(megabytes: int) -> dict[str, int]:
+    """Lower default limits where the usual ones would let one server use up all the memory."""
     # The process and other chains take about 280 MB, and indexing seven bytes for each byte of text.
     fitting = {"chain_mb": (megabytes - 280) // 7, "upload_mb": megabytes // 20}
     return {name: max(10, min(size, getattr(Limits, name))) for name, size in fitting.items()}
@@ -69,4 +70,4 @@ async def hold_memory(library: Library, at_start: int) -> None:
     """Call about once a second: hands the heap's holes back, and has chains make way for other growth."""
     if _GLIBC:
         await asyncio.to_thread(_GLIBC.malloc_trim, 0)
-    library.fit_into(own_memory() - at_start)
+    library.memory.fit_into(own_memory() - at_start)

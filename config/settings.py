@@ -12,6 +12,16 @@ from msgspec import Meta
 from config.errors import SettingsError
 
 _Count = Annotated[int, Meta(ge=1)]
+_WIPING_HOSTS = (
+    "DYNO",
+    "RAILWAY_ENVIRONMENT_NAME",
+    "RAILWAY_ENVIRONMENT",
+    "RAILWAY_PROJECT_ID",
+    "FLY_APP_NAME",
+    "FLY_MACHINE_ID",
+)
+_NO_VOLUMES = "/tmp", "/dev", "/run", "/var/tmp"
+_HEROKU = (Path("/etc/heroku"),)
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -36,6 +46,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     shards: Annotated[str, Meta(pattern=r"^\d+(-\d+)?$")] = ""  # this process's share, such as 0-3
     log_level: Annotated[str, Meta(pattern=r"(?i)^(debug|info|warning|error)$")] = "INFO"
 
+    metrics: Annotated[str, Meta(pattern=r"^((\S+:)?\d{1,5})?$")] = ""  # where to serve /health and /metrics
+
     max_upload_mb: _Count | None = None
     max_unpacked_mb: _Count | None = None
     max_archive_depth: Annotated[int, Meta(ge=1, le=20)] | None = None
@@ -53,9 +65,21 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
         return {name[4:]: value for name, value in given if name.startswith("max_") and value is not None}
 
     @property
-    def would_lose_data(self) -> bool:
-        """Heroku, which sets DYNO, wipes its disk at least daily."""
-        return "DYNO" in os.environ and self.database_url.startswith("sqlite")
+    def storage_problem(self) -> str | None:
+        """Why a SQLite file would be lost here: these hosts wipe all but a volume at each deploy."""
+        hosted = any(name in os.environ for name in _WIPING_HOSTS)
+        if not (hosted and self.database_url.startswith("sqlite")):
+            return None
+        path = Path(self.database_url.partition(":///")[2].partition("?")[0]).expanduser().resolve()
+        mounts = [folder for folder in path.parents[:-1] if folder.is_mount()]
+        # Heroku has no volumes, though it mounts folders.
+        if mounts and not str(mounts[0]).startswith(_NO_VOLUMES) and not any(map(Path.exists, _HEROKU)):
+            return None
+        return (
+            "This host wipes its disk, which would lose a SQLite database; add PostgreSQL and set "
+            "DATABASE_URL to "
+            "its address, or set it to a file on a mounted volume."
+        )
 
 
 def load_settings() -> Settings:

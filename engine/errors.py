@@ -32,5 +32,13 @@ class NoVectorsError(UserError):
     """Each front end adds how to train them."""
 
 
-class LogInUseError(StoreError):
-    """Text is erased from the tables, but a reader keeps it in SQLite's log."""
+class BusyError(StoreError):
+    """Another process has held the write lock for as long as a write waits."""
+
+
+class NotSharedError(NoChainError):
+    """The chain holds only chat, which may not speak here."""
+
+
+class DamageError(StoreError):
+    """An encrypted value fails its check."""

@@ -22,7 +22,7 @@ from numba.core.caching import NullCache
 from numba.core.runtime import rtsys
 
 _ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from (engine[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^(?:lazy )?from (engine[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _CHECKSUM = hashlib.sha256().digest_size
 
 

@@ -37,6 +37,11 @@ class ChainKey(str):
         return int(self[1:]) if self[0] == "#" else 0
 
     @property
+    def server(self) -> int:
+        """The server whose channels these are together, or 0."""
+        return int(self[1:]) if self[0] == "@" else 0
+
+    @property
     def name(self) -> str:
         """What users call a named chain, or "" for any other."""
         return "" if self[0] in "#@(" else self.rpartition("/")[2]

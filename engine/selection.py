@@ -5,6 +5,7 @@ from enum import IntFlag
 from typing import NamedTuple, Self
 
 from engine.keys import ChainKey
+from engine.messages import Kind
 
 
 class Content(IntFlag):
@@ -15,6 +16,10 @@ class Content(IntFlag):
     HEARD = 4  # read from Discord by the bot
     FILES = BOOKS | EXPORTS
     ALL = FILES | HEARD
+
+    @classmethod
+    def of_file(cls, kind: int) -> Content:
+        return cls.EXPORTS if kind == Kind.CHAT else cls.BOOKS
 
 
 class Scope(NamedTuple):
@@ -52,6 +57,12 @@ class Selection:
         """That of its first part."""
         return self.parts[0].key
 
+    def moved_to(self, key: ChainKey) -> Self:
+        """The same speakers and weights, in another chain."""
+        return type(self)(tuple(replace(part, scopes=(Scope(key),), server=0) for part in self.parts))
+
     def narrowed(self, member: int = 0, speaker: str = "") -> Self:
         """The same text, as far as one member wrote it or one character speaks it."""
-        return type(self)(tuple(replace(part, member=member, speaker=speaker) for part in self.parts))
+        return type(self)(
+            tuple(replace(part, member=member or part.member, speaker=speaker) for part in self.parts)
+        )

@@ -13,7 +13,7 @@ from pathlib import Path
 from engine.errors import NoChainError
 from engine.keys import DEFAULT
 from engine.library.library import open_library
-from engine.store import chains
+from engine.store import changes
 from tests.corpora import babble, sentences_of
 from tests.library.helpers import key_of
 from tests.standin import BotProcess, StandIn
@@ -34,9 +34,9 @@ async def census(url, key):
                 assert (await reader.connection.exec_driver_sql("PRAGMA integrity_check")).scalar() == "ok"
         with suppress(NoChainError):
             async with library.cache.open(key_of(key)) as loaded:
-                state, indexed = loaded.state, Counter(sentences_of(loaded.chain))
-            pages = chains.added(library.database, state.id, 0, state.version)
-            stored = Counter([text.decode() async for page in pages for text in page[-1]])
+                state, indexed = loaded.members[key_of(key)].state, Counter(sentences_of(loaded.chain))
+            pages = changes.added(library.database, state.id, 0, state.version)
+            stored = Counter([text.decode() async for page in pages for text in page.bodies])
             assert stored == indexed and stored.total() == state.messages
             return Counter(text.split()[0] for text in stored.elements())
     return Counter()

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.text.chat import clean_chat, is_command
+from engine.text.chat import clean_chat
+from engine.text.commands import is_command
 
 NAMES = {1: "Ann", 2: "moderators", 3: "general", 4: "@everyone", 5: "<@1>", 6: "7", 8: "discord.gg/spam"}
 
@@ -43,8 +44,8 @@ def test_speech_is_unchanged(text):
             "**bold**, *slanted*, __lined__, ***both***, ~~gone~~, `ls`",
             "bold, slanted, lined, both, gone, ls",
         ),
-        ("\\*not slanted\\*", "*not slanted*"),
-        ("> quoted\n>\n# Big\n-# small\n- item\n2. next", "quoted\nBig\nsmall\nitem\nnext"),
+        ("a \\* b", "a * b"),
+        ("> quoted\n>\n# Big\n-# small\n- item\n2. next", "Big\nsmall\nitem\nnext"),
         ("at <t:1700000000:R> use </markov say:123>", "at use /markov say"),
         ("spam\nspam\n spam \n\neggs\r\nspam", "spam\neggs"),
         ("a\0b\u202e \x1b[31mred\tc\ud83d", "ab red c"),

@@ -2,21 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import numpy as np
 
 from engine.limits import Limits
 from engine.options import MAX_K, MAX_MODEL_K
 from engine.reports import typicality_in_words
-from trainer.outputs import Output, Picture
-from trainer.session import Chain, Channel, Json, key_from, with_voice
+from engine.selection import Selection
+from trainer.outputs import Output, Picture, write_picture
+from trainer.session import Chain, Channel, Json, ask, key_from, through, with_library
 from trainer.terminal import note, result
 from trainer.train import Format, documents
 lazy from config.settings import load_settings
-
-if TYPE_CHECKING:
-    from engine.library import AsyncVoice
+lazy from engine.plots.pictures import draw_graph
 
 app = typer.Typer()
 
@@ -38,10 +38,11 @@ def _show(facts: dict[str, Any], as_json: bool) -> None:
 @app.command()
 def stats(k: K = 2, as_json: Json = False, chain: Chain = None, channel: Channel = None) -> None:
     """Count a chain's messages, tokens, vocabulary, states and transitions."""
-    found = with_voice(key_from(chain, channel), lambda voice: voice.stats(k), sample=True)
-    assert found.shape
-    facts = {name: getattr(found, name) for name in ("messages", "sentences", "tokens", "vocabulary")}
-    facts |= found.shape._asdict()
+    selection = Selection.of(key_from(chain, channel))
+    found = with_library(lambda library: through(library, selection, lambda voice: voice.stats(k)))
+    assert found.counts.shape
+    facts = {name: getattr(found.counts, name) for name in ("messages", "sentences", "tokens", "vocabulary")}
+    facts |= found.counts.shape._asdict()
     facts["files"] = found.files if as_json else ", ".join(found.files) or "none"
     facts["vectors"] = found.has_vectors if as_json else "trained" if found.has_vectors else "none"
     _show(facts, as_json)
@@ -59,9 +60,7 @@ def predict(
 ) -> None:
     """List the likeliest next words, with their probabilities."""
     text = " ".join(words or [])
-    for word, chance in with_voice(
-        key_from(chain, channel), lambda voice: voice.predict(text, k, count), True
-    ):
+    for word, chance in ask(key_from(chain, channel), lambda voice: voice.predict(text, k, count)):
         result(f"{word}\t{chance:.4g}")
 
 
@@ -74,7 +73,7 @@ def score(
     channel: Channel = None,
 ) -> None:
     """Give a text's probability, word by word, and its perplexity."""
-    scored = with_voice(key_from(chain, channel), lambda voice: voice.score(" ".join(text), k), sample=True)
+    scored = ask(key_from(chain, channel), lambda voice: voice.score(" ".join(text), k))
     if as_json:
         _show(scored._asdict() | {"tokens": [token._asdict() for token in scored.tokens]}, True)
         return
@@ -82,7 +81,7 @@ def score(
         result(f"{token}\t{probability:.4g}" + ("" if known else "\tunknown"))
     result(f"log10 probability\t{scored.log10_probability:.2f}")
     result(f"perplexity\t{scored.perplexity:.1f}")
-    note(typicality_in_words(scored))
+    note(typicality_in_words(scored.typicality))
 
 
 @app.command()
@@ -97,20 +96,16 @@ def perplexity(
     channel: Channel = None,
 ) -> None:
     """Measure how well the chain predicts a file."""
-
-    async def measure(voice: AsyncVoice) -> tuple[float, int, int]:
-        read = documents([file], format, Limits(**load_settings().limits))
-        return await voice.perplexity((message for document in read for message in document.messages), k)
-
-    values = with_voice(key_from(chain, channel), measure)
+    read = documents([file], format, Limits(**load_settings().limits))
+    messages = (message for document in read for message in document.messages)
+    values = ask(key_from(chain, channel), lambda voice: voice.perplexity(messages, k), sample=False)
     _show(dict(zip(("perplexity", "tokens", "unknown"), values, strict=True)), as_json)
 
 
 @app.command()
 def graph(word: str, output: Picture, chain: Chain = None, channel: Channel = None) -> None:
     """Draw the weighted graph around a word, as a PNG."""
-    output.write_bytes(with_voice(key_from(chain, channel), lambda voice: voice.graph(word), sample=True))
-    note(f"Wrote {output}.")
+    write_picture(output, draw_graph(*ask(key_from(chain, channel), lambda voice: voice.graph(word))))
 
 
 @app.command()
@@ -120,9 +115,7 @@ def matrix(output: Output, k: K = 2, chain: Chain = None, channel: Channel = Non
     scipy.sparse.load_npz reads the matrix. In the same file, numpy.load finds `words`, the label of each
     column, and `states`, each row's k tokens as places in `words`.
     """
-    import numpy as np
-
-    counts, words, states = with_voice(key_from(chain, channel), lambda voice: voice.matrix(k), sample=True)
+    counts, words, states = ask(key_from(chain, channel), lambda voice: voice.matrix(k))
     sparse = {"data": counts.data, "indices": counts.indices, "indptr": counts.indptr, "shape": counts.shape}
     with output.open("wb") as file:
         np.savez(file, format=b"csr", words=np.array(words), states=states, **sparse)

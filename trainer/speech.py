@@ -1,36 +1,74 @@
-"""`say` and `chat`."""
+"""`say`, `reply` and `chat`."""
 
 import signal
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections import deque
+from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
-from engine.errors import NoChainError, UserError
-from engine.options import SAY_OPTIONS, Request, parse_number, split_options
-from trainer.session import Chain, Channel, key_from, with_voice
+from engine.errors import UserError
+from engine.keys import ChainKey
+from engine.options import MAX_COUNT, SAY_OPTIONS, Request, parse_blend, parse_number, split_options
+from engine.selection import Part, Scope, Selection
+from trainer.session import Chain, Channel, Seed, discord_id, key_from, through, with_library
 from trainer.terminal import note, result
-
-if TYPE_CHECKING:
-    from engine.library import AsyncVoice
+lazy from engine.library import AsyncVoice, Library
 
 app = typer.Typer()
 
-_MOST = 100_000
-_CHAT_HELP = "Type start words and options (Holmes k=3 n=2), `about WORDS`, or just Enter. `quit` leaves."
+As = Annotated[str, typer.Option("--as", metavar="NAME", help="Speak as a character, or a chat's speaker.")]
+_CHAT_HELP = (
+    "Type a message to get an answer. `say WORDS`, `about WORDS`, options (Holmes k=3) or just Enter make a "
+    "sentence. `quit` leaves."
+)
 
 
-async def _speak(voice: AsyncVoice, text: str, given: dict[str, str], about: bool, seed: int | None) -> None:
+def _part(name: str, weight: float, home: ChainKey) -> Part:
+    if not name.lstrip("#@").isdecimal() or name[0] not in "#@":
+        return Part((Scope(home if name == "here" else ChainKey.named(name)),), weight=weight)
+    number = discord_id(int(name[1:]))
+    if name[0] == "@":
+        return Part((Scope(home),), member=number, weight=weight)
+    return Part((Scope(ChainKey.of_channel(number)),), weight=weight)
+
+
+async def _speak(
+    library: Library, key: ChainKey, text: str, given: dict[str, str], about: bool, seed: int | None
+) -> None:
     start, typed = split_options(text, SAY_OPTIONS)
     options = given | typed
     request = Request(start, about).with_options(options)
-    utterances = await voice.say(request, parse_number("n", options.get("n", "1"), int, 1, _MOST), seed)
-    for utterance in utterances:
-        result(utterance.text)
-    if lowered := [utterance.lowered_k for utterance in utterances if utterance.lowered_k]:
-        note(f"k={request.k} could only quote, so k was lowered to {min(lowered)}. --copies allows quoting.")
-    if any(utterance.quotation for utterance in utterances):
-        note("Quotation: the chain has too little text to say anything new here.")
+    count = parse_number("n", options.get("n", "1"), int, 1, MAX_COUNT)
+    parts = tuple(_part(name, weight, key) for name, weight in parse_blend(options.get("from") or "here"))
+
+    async def speak(voice: AsyncVoice) -> None:
+        utterances = await voice.ask(lambda own: own.say(request, count, seed), vectors=about)
+        for utterance in utterances:
+            result(utterance.text)
+        if lowered := [utterance.lowered_k for utterance in utterances if utterance.lowered_k]:
+            note(
+                f"k={request.k} could only quote, so k was lowered to {min(lowered)}. --copies allows "
+                "quoting."
+            )
+        if any(utterance.quotation for utterance in utterances):
+            note("Quotation: the chain has too little text to say anything new here.")
+
+    await through(library, Selection(parts).narrowed(speaker=options.get("as", "")), speak)
+
+
+async def _reply(
+    library: Library, key: ChainKey, text: str, context: Sequence[str], count: int, seed: int | None
+) -> str:
+    async def answer(voice: AsyncVoice) -> str:
+        for each in (
+            replies := await voice.ask(lambda own: own.replies(text, Request(), context, count, seed))
+        ):
+            result(each.utterance.text)
+        return replies[-1].utterance.text
+
+    return await through(library, Selection.of(key), answer)
 
 
 @app.command()
@@ -47,36 +85,59 @@ def say(
     greedy: Annotated[bool, typer.Option("--greedy", help="Always take the likeliest token.")] = False,
     copies: Annotated[bool, typer.Option("--copies", help="Allow quoting the corpus.")] = False,
     about: Annotated[bool, typer.Option("--about", help="Put the words anywhere in the sentence.")] = False,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Repeat a run.")] = None,
+    speaker: As = "",
+    blend: Annotated[
+        str,
+        typer.Option("--from", metavar="A:3,B:1", help="Blend chains, #CHANNEL ids or @USER ids, by weight."),
+    ] = "",
+    seed: Seed = None,
     chain: Chain = None,
     channel: Channel = None,
 ) -> None:
     """Speak from a chain."""
     given = {"k": k, "n": count, "alpha": alpha, "greedy": str(greedy), "copies": str(copies)}
-    given |= {} if length is None else {"words": length}
-    text = " ".join(words or [])
-    with_voice(key_from(chain, channel), lambda voice: _speak(voice, text, given, about, seed), sample=True)
+    given |= {"as": speaker, "from": blend} | ({} if length is None else {"words": length})
+    key, text = key_from(chain, channel), " ".join(words or [])
+    with_library(lambda library: _speak(library, key, text, given, about, seed))
+
+
+@app.command()
+def reply(
+    text: Annotated[list[str], typer.Argument(help="The message to answer.")],
+    count: Annotated[int, typer.Option("-n", min=1, max=MAX_COUNT, help="How many answers.")] = 1,
+    seed: Seed = None,
+    chain: Chain = None,
+    channel: Channel = None,
+) -> None:
+    """Answer a message, as the bot would a mention."""
+    key = key_from(chain, channel)
+    with_library(lambda library: _reply(library, key, " ".join(text), (), count, seed))
 
 
 @app.command()
 def chat(chain: Chain = None, channel: Channel = None) -> None:
-    """Try a chain at a prompt."""
+    """Talk with a chain at a prompt."""
 
-    async def converse(voice: AsyncVoice) -> None:
-        await voice.stats()
+    async def converse(library: Library) -> None:
+        await through(library, Selection.of(key), lambda voice: voice.stats())
         note(_CHAT_HELP)
+        context: deque[str] = deque(maxlen=4)
         while (line := _prompt()) not in ("quit", "exit"):
-            if line == "help":
-                note(_CHAT_HELP)
-                continue
+            first, _, rest = line.partition(" ")
             try:
-                await _speak(voice, line.removeprefix("about "), {}, line.startswith("about "), None)
-            except NoChainError:
-                raise
+                if line == "help":
+                    note(_CHAT_HELP)
+                elif first in ("say", "about"):
+                    await _speak(library, key, rest, {}, first == "about", None)
+                elif not line or any(f"{name}=" in line.lower() for name in SAY_OPTIONS):
+                    await _speak(library, key, line, {}, False, None)
+                else:
+                    context += line, await _reply(library, key, line, list(context), 1, None)
             except UserError as error:
                 note(str(error))
 
-    with_voice(key_from(chain, channel), converse, sample=True)
+    key = key_from(chain, channel)
+    with_library(converse)
 
 
 def _prompt() -> str:

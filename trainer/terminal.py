@@ -6,6 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.text import Text
+
 # Control characters and direction overrides would let a file's text or name drive the terminal.
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -26,9 +29,6 @@ def note(text: str) -> None:
 def status() -> Iterator[Callable[[str], None]]:
     """A line of progress that is rewritten on a terminal, and elsewhere printed every few seconds."""
     if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.text import Text
-
         with Console(stderr=True).status("Starting") as spinner:
             yield lambda text: spinner.update(Text(_safe(text)))
         return

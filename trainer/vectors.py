@@ -2,17 +2,17 @@
 
 import io
 import time
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 from engine.vectors.recipe import Recipe
-from trainer.outputs import Output, Picture
-from trainer.session import Chain, Channel, key_from, with_library, with_voice
+from trainer.outputs import Output, Picture, write_picture
+from trainer.session import Chain, Channel, ask, key_from, with_library
 from trainer.terminal import note, result, status
-
-if TYPE_CHECKING:
-    from engine.library import AsyncVoice
+lazy from engine.plots.pictures import draw_map
+lazy from engine.voice import Voice, words_of
 
 app = typer.Typer()
 
@@ -47,9 +47,13 @@ def train(
                 show(f"Training vectors: {done:.0%}, {left:.0f} s left")
 
         key = key_from(chain, channel)
-        with_voice(key, lambda voice: voice.stats())
-        vectors = with_library(lambda library: library.train_vectors(key, recipe, progress))
+        ask(key, lambda voice: None, sample=False)
+        vectors = with_library(lambda library: library.vectors.train(key, recipe, progress))
     result(f"Trained {len(vectors.words):,} words in {vectors.matrix.shape[1]} dimensions.")
+
+
+def _ask[Result](chain: str | None, channel: int | None, question: Callable[[Voice], Result]) -> Result:
+    return ask(key_from(chain, channel), question, sample=False, vectors=True)
 
 
 def _list(neighbours: list[tuple[str, float]]) -> None:
@@ -60,34 +64,34 @@ def _list(neighbours: list[tuple[str, float]]) -> None:
 @app.command()
 def similar(word: str, count: Count = 8, chain: Chain = None, channel: Channel = None) -> None:
     """List a word's nearest neighbours, with their cosines."""
-    _list(with_voice(key_from(chain, channel), lambda voice: voice.similar(word, count)))
+    _list(_ask(chain, channel, lambda voice: voice.similar(word, count)))
 
 
 @app.command()
 def analogy(a: str, b: str, c: str, count: Count = 8, chain: Chain = None, channel: Channel = None) -> None:
     """A is to B as C is to what?"""
-    _list(with_voice(key_from(chain, channel), lambda voice: voice.analogy(f"{a} {b} {c}", count)))
+    _list(_ask(chain, channel, lambda voice: voice.analogy(f"{a} {b} {c}", count)))
 
 
 @app.command("map")
-def draw_map(
+def map_(
     output: Picture,
     words: Annotated[list[str] | None, typer.Argument(help="Map the neighbourhood of these.")] = None,
+    commonest: Annotated[bool, typer.Option("--commonest", help="Map the 100 commonest words.")] = False,
     chain: Chain = None,
     channel: Channel = None,
 ) -> None:
-    """Draw a t-SNE map of the 100 commonest words, as a PNG."""
-    output.write_bytes(with_voice(key_from(chain, channel), lambda voice: voice.map(" ".join(words or []))))
-    note(f"Wrote {output}.")
+    """Draw a t-SNE map of what the text talks about, as a PNG."""
+    given = words_of(" ".join(words or []))
+    write_picture(
+        output, draw_map(*_ask(chain, channel, lambda voice: voice.map_points(given, commonest)), given)
+    )
 
 
 @app.command()
 def export(output: Output, chain: Chain = None, channel: Channel = None) -> None:
     """Write the vectors in word2vec's text format."""
-
-    async def write(voice: AsyncVoice) -> io.StringIO:
-        await voice.export_vectors(text := io.StringIO())
-        return text
-
-    output.write_text(with_voice(key_from(chain, channel), write).getvalue(), encoding="utf-8")
+    text = io.StringIO()
+    _ask(chain, channel, lambda voice: voice.export_vectors(text))
+    output.write_text(text.getvalue(), encoding="utf-8")
     note(f"Wrote {output}.")

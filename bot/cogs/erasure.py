@@ -1,122 +1,120 @@
-"""Taking words back."""
-
-from contextlib import suppress
+"""`forget`."""
 
 import discord
 from discord.ext import commands
 
-from bot.commands.command import Trait, command
+from bot.commands.clicks import AskersView, run_click
+from bot.commands.command import SCOPE, Trait, command, scope_choices
 from bot.commands.context import Context
-from bot.services import failures
-from bot.services.jobs import Jobs
+from bot.commands.erasing import chains_in, erase, lingering
+from bot.commands.notices import named_chain
+from bot.services.audience import chat_channels
+from bot.services.history.job import HistoryJobs
 from engine.errors import UserError
 from engine.keys import ChainKey
 from engine.library import Library
-from engine.options import parse_duration
+from engine.options import Criteria, parse_duration
 from engine.reports import counted
 
 
 class Erasure(commands.Cog):
-    def __init__(self, library: Library, jobs: Jobs) -> None:
-        self._library, self._jobs = library, jobs
+    def __init__(self, library: Library, history: HistoryJobs) -> None:
+        self._library, self._history = library, history
 
     @command(
-        "@member | since=2h | file=NAME | all",
+        "@member | since=2h | file=NAME | text=PHRASE | speaker=NAME | all",
         Trait.MANAGE,
         member="Erase this member's messages",
         since="Erase what was said in the last 30m, 2h, 7d…; a book counts from when it was trained",
         file="Erase what came from this file",
-        all="Erase this channel's whole chain, after asking",
+        text="Erase the messages that hold this phrase, and keep them out",
+        speaker="Erase what a file gives to this speaker",
+        all="Erase the whole chain, after asking",
+        name="One of this server's named chains, instead",
+        scope=SCOPE,
     )
+    @scope_choices
     async def forget(
         self,
         ctx: Context,
         *,
         member: discord.User | None = None,
         since: str | None = None,
-        file: str | None = None,
+        file: str = "",
+        text: str = "",
+        speaker: str = "",
         all: bool = False,
+        name: str = "",
+        scope: str | None = None,
     ) -> None:
-        """Erase text from this channel's own chain.
+        """Erase text from this channel's own chain, or from all of the server's.
 
-        Given together, a member, a span and a file erase only what matches them all.
+        Given together, the options erase only what matches them all.
         """
-        if all == bool(member or since or file):
-            raise UserError("Say what to forget: @member, since=2h or file=NAME; or else all by itself.")
-        if all:
-            question = Confirmation(ctx, self._library, self._jobs)
-            question.message = await ctx.answer(
-                f"Erase everything that I have learned in {ctx.managed.mention}? This cannot be undone.",
-                view=question,
+        criteria = Criteria(
+            member.id if member else 0,
+            parse_duration(since) if since else 0,
+            file,
+            text.strip(),
+            speaker.strip(),
+        )
+        target, named = ctx.scope(scope), named_chain(ctx, name) if name else None
+        if all == bool(criteria):
+            raise UserError(
+                "Say what to forget: @member, since=2h, file=NAME, text=PHRASE or speaker=NAME; or else "
+                "all by itself."
             )
+        if named and not await self._library.summary(named):
+            raise UserError(f"This server has no chain named “{named.name}”. {ctx.typed} chains lists them.")
+        if not all:
+            await ctx.answer(await erase(ctx, self._library, target, criteria, named))
             return
-        seconds = parse_duration(since) if since else None
-        count = await self._library.forget.messages(
-            ChainKey.of_channel(ctx.managed.id), member.id if member else None, seconds, file or None
+        where = (
+            f"`{named.name}`"
+            if named
+            else "this server"
+            if isinstance(target, discord.Guild)
+            else target.mention
         )
-        await ctx.answer(f"Erased {counted(count, 'message')} from this channel's chain.")
-
-    @command("", Trait.PRIVATE)
-    async def optout(self, ctx: Context) -> None:
-        """Erase your messages from every chain, and never learn from you again."""
-        await self._library.forget.opt_out(ctx.author.id)
-        # No count, which would tell this channel how much they say in other servers.
-        await ctx.answer(
-            "You are opted out. Your messages are erased from my chains in every server, and I will not "
-            f"learn from you or imitate you. `{ctx.typed} optin` allows it again."
+        question = Confirmation(ctx, self._library, self._history, scope, name)
+        question.message = await ctx.answer(
+            f"Erase everything that I have learned in {where}? This cannot be undone.", view=question
         )
 
-    @command("", Trait.PRIVATE)
-    async def optin(self, ctx: Context) -> None:
-        """Let me learn from what you write from now on."""
-        if await self._library.forget.opt_in(ctx.author.id):
-            await ctx.answer(
-                "You are opted in. I may learn what you write from now on, where learning is on."
-            )
-        else:
-            await ctx.answer("You had not opted out, so nothing changes.")
 
-
-class Confirmation(discord.ui.View):
+class Confirmation(AskersView):
     """The buttons under `forget all`."""
 
-    def __init__(self, ctx: Context, library: Library, jobs: Jobs) -> None:
-        super().__init__(timeout=60)
-        self._ctx, self._library, self._jobs = ctx, library, jobs
-        self.message: discord.Message | None = None
-
-    async def interaction_check(self, interaction: discord.Interaction) -> bool:
-        if interaction.user.id != self._ctx.author.id:
-            refusal = "Only the member who asked can answer."
-        elif not interaction.permissions.manage_channels:
-            refusal = "You no longer have the Manage Channels permission here."
-        else:
-            return True
-        await interaction.response.send_message(refusal, ephemeral=True)
-        return False
+    def __init__(
+        self, ctx: Context, library: Library, history: HistoryJobs, scope: str | None, name: str
+    ) -> None:
+        super().__init__(ctx, 60, "No answer came, so nothing was erased.")
+        self._library, self._history, self._scope, self._name = library, history, scope, name
 
     @discord.ui.button(label="Erase everything", style=discord.ButtonStyle.danger)
     async def erase(self, interaction: discord.Interaction, _: discord.ui.Button[Confirmation]) -> None:
-        self.stop()
-        await interaction.response.edit_message(content="Erasing…", view=None)
-        home = self._ctx.managed
-        try:
-            await self._jobs.cancel(home.id)
-            await self._library.channels.end_job(home.id)
-            count = await self._library.forget.everything(ChainKey.of_channel(home.id))
-            outcome = f"Erased {counted(count, 'message')}."
-            if self._ctx.preferences.learning_since:
-                outcome += f" I still learn from new ones, until `{self._ctx.typed} learn off`."
-        except Exception as error:
-            outcome = failures.explain(error, home.id)
-        await interaction.edit_original_response(content=outcome)
+        await run_click(interaction, "forget", self._erase)
+
+    async def _erase(self, ctx: Context) -> None:
+        scope, named = ctx.scope(self._scope), named_chain(ctx, self._name) if self._name else None
+        await self.close(ctx, "Erasing…")
+        keys = [named] if named else await chains_in(self._library, scope)
+        if not named:
+            await self._history.cancel(scope)
+            for each in chat_channels(scope) if isinstance(scope, discord.Guild) else ():
+                await self._history.cancel(each)
+            keys += [ChainKey.of_server(scope.id)] * isinstance(scope, discord.Guild)
+        count = counted(await self._library.forget.everything(keys), "message")
+        ctx.audit(scope, f"erased all {count}{' of a named chain' * bool(named)}")
+        outcome = f"Erased {count}."
+        if not named and ctx.services.coverage.since(ctx.managed):
+            outcome += (
+                f" I still learn from new ones, until `{ctx.services.prefixes.typed(ctx.home)} learn off`."
+            )
+        assert ctx.interaction
+        await ctx.interaction.edit_original_response(content=outcome + lingering(self._library))
 
     @discord.ui.button(label="Keep it")
     async def keep(self, interaction: discord.Interaction, _: discord.ui.Button[Confirmation]) -> None:
         self.stop()
         await interaction.response.edit_message(content="Nothing was erased.", view=None)
-
-    async def on_timeout(self) -> None:
-        if self.message:
-            with suppress(*failures.NETWORK_ERRORS):
-                await self.message.edit(content="No answer came, so nothing was erased.", view=None)

@@ -1,6 +1,4 @@
-"""Help, and the privacy policy."""
-
-from importlib import resources
+"""`help`."""
 
 import discord
 from discord import app_commands
@@ -19,9 +17,11 @@ _OVERVIEW = """\
 `{say} the king` starts with your words
 `{say} @member` imitates someone
 `{typed} about dragons` stays on a topic
+`{say} as=Holmes` speaks as a character; see speakers, scene, invent
+`{say} from=a:3,b:1` blends chains or channels
 **Explore:** predict, score, graph, sources, similar, analogy, map, stats
-**Your data:** privacy, optout, optin
-**Managers:** train, learn, use, forget, ban, unban, settings
+**Your data:** privacy, mydata, optout, optin
+**Managers:** setup, train, learn, use, chains, forget, ban, unban, settings
 -# `{typed} help say` explains a command."""
 
 
@@ -53,17 +53,3 @@ class Help(commands.Cog):
             near = menu.nearest(wanted)
             hint = f"Did you mean {near}?" if near else f"{typed} help lists them."
             raise UserError(f"There is no command “{name[:30]}”. {hint}")
-
-    @command("", Trait.PRIVATE)
-    async def privacy(self, ctx: Context) -> None:
-        """Show what I keep, and how to have it erased."""
-        settings = ctx.services.settings
-        policy = resources.files("bot").joinpath("privacy.md").read_text(encoding="utf-8")
-        notes = [
-            f"Contact: {markdown.fit(settings.contact, 200) or 'ask this server’s admins who runs the bot.'}"
-        ]
-        if settings.privacy_url:
-            notes.append(f"The operator's own policy: <{settings.privacy_url}>")
-        if not settings.read_messages:
-            notes.append("Learning from messages is switched off in every server.")
-        await ctx.answer(markdown.with_notes([policy.strip().replace("!markov", ctx.typed)], notes))

@@ -8,11 +8,13 @@ from discord.abc import GuildChannel
 from discord.ext import commands
 
 from bot import internals
+from bot.services.departures import Departures
 from bot.services.history.catch_up import CatchUp
-from bot.services.history.job import HistoryJobs
+from bot.services.history.job import HistoryJobs, job_key
 from bot.services.history.pages import is_deleted
 from bot.services.jobs import Jobs, persistently
 from bot.services.preferences import PreferenceBook
+from bot.services.retention import Retention
 from engine.keys import ChainKey
 from engine.library import Library
 
@@ -28,9 +30,13 @@ class Lifecycle(commands.Cog):
         jobs: Jobs,
         catch_up: CatchUp,
         history: HistoryJobs,
+        retention: Retention,
+        departures: Departures,
     ) -> None:
         self._client, self._library, self._preferences = client, library, preferences
         self._jobs, self._catch_up, self._history = jobs, catch_up, history
+        self._retention, self._departures = retention, departures
+        self._foreign: set[int] = set()  # channels that exist, though not in this process's servers
         self._seen: dict[int, discord.Guild] = {}
 
     @commands.Cog.listener()
@@ -51,6 +57,7 @@ class Lifecycle(commands.Cog):
         self._catch_up.start(guild)
         known = self._preferences.channels_of(guild.id)
         if self._client.intents.message_content and any(self._preferences[each].has_read for each in known):
+            await persistently(partial(self._retention.confine_vectors, guild))
             await persistently(partial(self._history.resume, guild))
         for channel in known:
             if not guild.get_channel(channel) and await persistently(
@@ -67,8 +74,8 @@ class Lifecycle(commands.Cog):
         """Stop the server's jobs. Its data stays for a week, in case it invites the bot back."""
         self._seen.pop(guild.id, None)
         self._catch_up.lose_track(guild.id)
-        for channel in guild.channels:
-            await self._jobs.cancel(channel.id)
+        for key in (job_key(guild), *(channel.id for channel in guild.channels)):
+            await self._jobs.cancel(key)
         await persistently(partial(self._claim_chains, guild))
 
     async def _claim_chains(self, guild: discord.Guild) -> None:
@@ -76,6 +83,40 @@ class Lifecycle(commands.Cog):
         for channel in guild.channels:
             if await self._library.summary(ChainKey.of_channel(channel.id)):
                 await self._preferences.change(channel)
+
+    @commands.Cog.listener()
+    async def on_ready(self) -> None:
+        await persistently(self.settle_unclaimed)
+
+    async def settle_unclaimed(self) -> None:
+        """Give each chain from `markov train --channel` its server, or erase it if its channel is gone."""
+        await self._client.wait_until_ready()
+        for channel in [each.key.channel for each in await self._library.chains(0) if each.key.channel]:
+            if isinstance(found := self._client.get_channel(channel), GuildChannel):
+                await self._preferences.change(found)
+                await self._library.channels.claim({channel: found.guild.id})
+            elif channel not in self._foreign:
+                self._foreign.add(channel)
+                if await is_deleted(self._client, channel):
+                    await self._erase(channel)
+
+    @commands.Cog.listener()
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if (
+            interaction.guild_id
+            and self._client.is_ready()
+            and not self._client.get_guild(interaction.guild_id)
+        ):
+            await persistently(partial(self._departures.note_command, interaction.guild_id))
+
+    @commands.Cog.listener()
+    async def on_guild_channel_create(self, channel: GuildChannel) -> None:
+        self._catch_up.start_fresh(channel.id)
+
+    @commands.Cog.listener("on_guild_role_update")
+    @commands.Cog.listener("on_guild_channel_update")
+    async def on_permissions_change(self, _: object, changed: GuildChannel | discord.Role) -> None:
+        await persistently(partial(self._retention.confine_vectors, changed.guild))
 
     @commands.Cog.listener()
     async def on_guild_channel_delete(self, channel: GuildChannel) -> None:

@@ -1,6 +1,6 @@
 """Hears every message, edit and delete."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -13,8 +13,11 @@ from bot.internals import Post
 from bot.recent import Recent
 from bot.services import audience
 from bot.services.history.catch_up import CatchUp
+from bot.services.history.job import job_key
 from bot.services.intake import Intake
 from bot.services.jobs import Job, Jobs, persistently
+from bot.services.preferences import PreferenceBook
+from bot.services.transcript import Transcript, linked
 from engine.library import DeleteEvent, MessageEvent
 
 
@@ -26,9 +29,10 @@ class Listener(commands.Cog):
         catch_up: CatchUp,
         jobs: Jobs,
         conversation: Conversation,
+        preferences: PreferenceBook,
     ) -> None:
         self._client, self._intake, self._catch_up, self._jobs = client, intake, catch_up, jobs
-        self._conversation = conversation
+        self._conversation, self._transcript, self._preferences = conversation, Transcript(), preferences
         self._archived: Recent[int, object] = Recent(1000)  # threads, which discord.py does not keep
 
     @commands.Cog.listener()
@@ -38,8 +42,12 @@ class Listener(commands.Cog):
             return
         if not self._intake.is_command(home, post.content):
             learns = home and self._intake.learns(home, post.id) and not audience.is_private_thread(place)
-            event = self._intake.event(home, post) if home and learns else None
-            await self._conversation.hear(message, home, partial(self._learn, event))
+            earlier = self._transcript.before(post)
+            self._transcript.add(post)
+            event = self._intake.event(home, linked(post, earlier)) if home and learns else None
+            await self._conversation.hear(message, home, earlier, partial(self._learn, event))
+            if home and learns and not self._preferences.of(home).has_read:
+                await persistently(partial(self._preferences.change, home, has_read=True))
 
     def _learn(self, event: MessageEvent | None) -> None:
         if event and event.text:
@@ -49,10 +57,17 @@ class Listener(commands.Cog):
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         post = Post.of(event.message)
+        if post.edited:
+            self._transcript.drop(post.channel, [post.id])
         # Pins and link previews come as edits too.
         if post.edited and post.is_speech and (home := await self._feeds(event.guild_id, event.channel_id)):
             # A history job may hold an older page, with this message as it was.
-            may_add = self._intake.learns(home, post.id) or Job.HISTORY in self._jobs.running(home.id)
+            reading = Job.HISTORY in self._jobs.running(home.id) or (
+                self._preferences.of(home).has_read
+                and self._jobs.running(job_key(home.guild))
+                and self._intake.coverage.is_covered(home)
+            )
+            may_add = self._intake.learns(home, post.id) or reading
             self._intake.submit(self._intake.event(home, post, only_known=not may_add))
 
     @commands.Cog.listener()
@@ -63,7 +78,8 @@ class Listener(commands.Cog):
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._delete(event.guild_id, event.channel_id, event.message_ids)
 
-    async def _delete(self, guild: int | None, channel: int, messages: Iterable[int]) -> None:
+    async def _delete(self, guild: int | None, channel: int, messages: Collection[int]) -> None:
+        self._transcript.drop(channel, messages)
         # Learning or not: the operator may have imported the channel's export.
         if home := await self._feeds(guild, channel):
             for message in messages:

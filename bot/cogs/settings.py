@@ -1,7 +1,6 @@
-"""What a channel's managers choose."""
+"""What a channel's or a server's managers choose."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
 import discord
@@ -9,52 +8,22 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot import markdown
-from bot.commands.command import Choices, Trait, command, k_choices, offer
+from bot.commands.command import SCOPE, Trait, command, k_choices, offer, scope_choices
 from bot.commands.context import Context
-from bot.commands.cooldowns import BURST, BURST_SECONDS
-from bot.services import audience
-from bot.services.voices import key_of, name_of
-from engine.errors import StoreError, UserError
-from engine.keys import ChainKey
-from engine.library import Library
-from engine.options import bare, parse_k, parse_number
+from bot.commands.overview import SERVER_ONLY, SETTINGS, describe, shown
+from bot.services.failures import NotAllowed
+from bot.services.retention import Retention
+from engine.errors import UserError
+from engine.library import UNSET
+from engine.options import bare, parse_duration, parse_k, parse_number
 
-Source = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
-
-_LONGEST_COOLDOWN = 3600
+_LONGEST_COOLDOWN, _SHORTEST_KEEP = 3600, 3600
+_TALK = "no", "commands", "yes"
 
 
 class ChannelSettings(commands.Cog):
-    def __init__(self, library: Library) -> None:
-        self._library = library
-
-    async def _installed(self) -> list[str]:
-        return [chain.key for chain in await self._library.chains() if chain.key.is_installed]
-
-    async def _complete_chain(self, _: discord.Interaction, typed: str) -> Choices:
-        with suppress(StoreError):
-            return offer([name for name in ("here", *await self._installed()) if typed.lower() in name])
-        return []
-
-    @command(
-        "NAME | #channel | here",
-        Trait.MANAGE,
-        name="An installed chain, or “here” for this channel's own",
-        channel="Another channel of this server",
-    )
-    @app_commands.autocomplete(name=_complete_chain)
-    async def use(self, ctx: Context, name: str = "", *, channel: Source | None = None) -> None:
-        """Speak from an installed chain, another channel's, or this one's own.
-
-        Another channel must be open to everyone or have the same viewing permissions as this one, and not be
-        age-restricted unless both are. Training and forgetting here never change a borrowed chain.
-        """
-        home = ctx.managed
-        if name and channel:
-            raise UserError("Give a name or a channel, not both.")
-        key = _borrow(ctx, channel) if channel else _find(ctx, name, await self._installed())
-        await ctx.services.preferences.change(home, use=None if key == home.id else key)
-        await ctx.answer(f"I now speak from {name_of(key_of(key), home)}.")
+    def __init__(self, retention: Retention) -> None:
+        self._retention = retention
 
     @command(
         "",
@@ -62,11 +31,23 @@ class ChannelSettings(commands.Cog):
         k="The usual words of context, or auto",
         alpha="The usual creativity, from 0 to 1",
         chance="The percentage of messages that I answer unprompted, such as 0.5",
+        gap="The least time between unprompted messages, such as 2m",
         cooldown="Seconds between one member's commands: 0 for none, auto to allow short bursts",
-        imitation="Whether members may be imitated",
-        prefix="What typed commands start with here",
+        imitation="Whether members and a chat's speakers may be imitated",
+        prefix="What typed commands start with",
+        talk="Whether I talk: never, on commands alone, or also to mentions and by chance",
+        users="The role that may use me",
+        keep="Erase chat older than this, such as 90d; or forever",
+        gifs="Whether to learn GIF links, and repeat those that three members have posted",
+        slurs="Whether I may say slurs, in the whole server",
+        moderators="The role that may manage me, in the whole server",
+        log="The server's audit log",
+        reset="Settings to take back, such as k,use",
+        scope=SCOPE,
     )
+    @app_commands.choices(talk=offer(list(_TALK)))
     @k_choices
+    @scope_choices
     async def settings(
         self,
         ctx: Context,
@@ -74,65 +55,113 @@ class ChannelSettings(commands.Cog):
         k: str | None = None,
         alpha: app_commands.Range[float, 0, 1] | None = None,
         chance: app_commands.Range[float, 0, 100] | None = None,
+        gap: str | None = None,
         cooldown: str | None = None,
         imitation: bool | None = None,
         prefix: str | None = None,
+        talk: str | None = None,
+        users: discord.Role | None = None,
+        keep: str | None = None,
+        gifs: bool | None = None,
+        slurs: bool | None = None,
+        moderators: discord.Role | None = None,
+        log: discord.TextChannel | None = None,
+        reset: str = "",
+        scope: str | None = None,
     ) -> None:
-        """Show or change this channel's settings."""
-        given = dict(k=k, alpha=alpha, chance=chance, cooldown=cooldown, imitation=imitation, prefix=prefix)  # noqa: C408
-        changes = {name: _setting(name, value) for name, value in given.items() if value is not None}
-        if changes:
-            await ctx.services.preferences.change(ctx.managed, **changes)
-        await ctx.answer(_describe(ctx, "Saved. Settings" if changes else "Settings"))
+        """Show or change this channel's settings, or the server's.
 
-
-def _borrow(ctx: Context, source: discord.abc.GuildChannel) -> int:
-    if isinstance(source, discord.CategoryChannel):
-        raise UserError("A category has no chain. Pick one of its channels.")
-    if objection := audience.objection(source, ctx.managed):
-        raise UserError(f"I cannot speak from that channel here, because {objection}.")
-    return source.id
-
-
-def _find(ctx: Context, name: str, installed: list[str]) -> int | str:
-    if bare(name) == "here":
-        return ctx.managed.id
-    if name and not name.startswith("#") and ChainKey.named(name) in installed:
-        return ChainKey.named(name)
-    choices = ", ".join(["here", "a #channel picked from Discord's list", *markdown.abridged(installed, 20)])
-    problem = f"No chain named “{name[:40]}” is installed" if name else "Say what to speak from"
-    raise UserError(f"{problem}. The choices are: {choices}.")
-
-
-def _setting(name: str, value: Any) -> Any:
-    if name == "k":
-        return parse_k(value)
-    if name == "cooldown":
-        seconds = bare(value).removesuffix("s")
-        return None if seconds == "auto" else parse_number(name, seconds, float, 0.0, _LONGEST_COOLDOWN)
-    if name == "prefix" and not re.fullmatch(r"[^\s`<@\\/][^\s`<@\\]{0,19}", value):
-        raise UserError(
-            "prefix must be 1 to 20 characters, with no space, `, <, @ or \\, and not start with /."
+        A channel's own setting wins over the server's. Only Manage Server changes `moderators` and `log`.
+        """
+        values = (
+            k,
+            alpha,
+            chance,
+            gap,
+            cooldown,
+            imitation,
+            prefix,
+            talk,
+            users,
+            keep,
+            gifs,
+            slurs,
+            moderators,
+            log,
         )
+        changes = {
+            name: _parsed(name, value)
+            for name, value in zip(SETTINGS, values, strict=True)
+            if value is not None
+        }
+        for name in reset.lower().replace(",", " ").split():
+            if name not in (*SETTINGS, "use"):
+                raise UserError(f"There is no setting “{name[:20]}”. They are {', '.join(SETTINGS)} and use.")
+            changes[name] = UNSET
+        target, wide = ctx.scope(scope), {name: changes.pop(name) for name in SERVER_ONLY if name in changes}
+        if wide.keys() - {"slurs"} and not ctx.permissions_of_asker.manage_guild:
+            raise NotAllowed(
+                "You need the Manage Server permission to change the moderators' role or the log."
+            )
+        former_log = wide.get("log") is not None and ctx.preferences.log
+        for place, own in ((ctx.whole_server() if wide else target, wide), (target, changes)):
+            if own:
+                entry = "set " + ", ".join(shown(name, value, quiet=True) for name, value in own.items())
+                if former_log and own is wide:  # so that moving the log leaves a trace in it
+                    ctx.audit(place, entry)
+                await ctx.services.preferences.change(place, **own)
+                ctx.audit(place, entry)
+        if "keep" in changes:
+            await self._retention.expire(ctx.server)
+        lines, notes = describe(ctx, target)
+        await ctx.answer(
+            markdown.fit(
+                "\n".join(
+                    [
+                        "Saved. " * bool(changes or wide) + lines[0],
+                        *lines[1:],
+                        *(f"-# {each}" for each in notes),
+                    ]
+                )
+            )
+        )
+
+
+def _parsed(name: str, value: Any) -> Any:
+    match name:
+        case "k":
+            return parse_k(value)
+        case "cooldown":
+            seconds = bare(value).removesuffix("s")
+            return None if seconds == "auto" else parse_number(name, seconds, float, 0.0, _LONGEST_COOLDOWN)
+        case "gap":
+            return 0 if bare(value) in ("0", "none") else parse_duration(value, name)
+        case "keep":
+            if (
+                0
+                < (span := 0 if bare(value) in ("forever", "always") else parse_duration(value, name))
+                < _SHORTEST_KEEP
+            ):
+                raise UserError("keep must be at least 1h, or forever. Note that m means minutes.")
+            return span
+        case "talk":
+            if bare(value) not in _TALK:
+                raise UserError(f"talk must be no, commands or yes, not “{value[:20]}”.")
+            return bare(value)
+        case "prefix" if not re.fullmatch(r"[^\s`<@\\/][^\s`<@\\]{0,19}", value):
+            raise UserError(
+                "prefix must be 1 to 20 characters, with no space, `, <, @ or \\, and not start with /."
+            )
+        case "moderators" if value.is_default():
+            raise UserError("Everyone cannot be a moderator. reset=moderators takes the role back.")
+        case "users" | "moderators":
+            return 0 if value.is_default() else value.id
+        case "log":
+            if not (
+                isinstance(value, discord.TextChannel) and value.permissions_for(value.guild.me).send_messages
+            ):
+                raise UserError(
+                    "The log must be a text channel in which I have View Channel and Send Messages."
+                )
+            return value.id
     return value
-
-
-def _describe(ctx: Context, title: str) -> str:
-    chosen, home = ctx.preferences, ctx.managed
-    cooldown = (
-        f"`cooldown=auto` {BURST} commands a member in {BURST_SECONDS} seconds"
-        if chosen.cooldown is None
-        else f"`cooldown={chosen.cooldown:g}` seconds between a member's commands"
-    )
-    lines = [
-        f"**{title} for {home.mention}:**",
-        f"`k={chosen.k or 'auto'}` words of context",
-        f"`alpha={chosen.alpha:g}` creativity",
-        f"`chance={chosen.chance:g}` percent of messages answered unprompted",
-        cooldown,
-        f"`imitation={'yes' if chosen.imitation else 'no'}` speaking like a member",
-        f"`prefix={ctx.services.prefixes.of(home)}`",
-    ]
-    learning, chain = "on" if chosen.learning_since else "off", name_of(key_of(chosen.use or home.id), home)
-    summary = f"Learning is {learning}; I use {chain}; banned phrases: {len(chosen.bans)}."
-    return markdown.with_notes(lines, [summary])

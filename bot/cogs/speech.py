@@ -1,25 +1,23 @@
-"""Sentences, and where they came from."""
+"""`say` and `about`, and the buttons under their answers."""
 
-from pathlib import PurePath
+from collections.abc import Sequence
 from typing import Any
 
 import discord
 from discord import app_commands
 from discord.ext import commands
 
-from bot import markdown
-from bot.commands.arguments import complete_word
+from bot.commands.arguments import complete_speaker, complete_word
+from bot.commands.buttons import Action, Ask, ask_of, buttons_for
+from bot.commands.clicks import run_click
 from bot.commands.command import command, k_choices
 from bot.commands.context import Context
-from bot.markdown import plain
+from bot.commands.sentences import Sentences, no_text, request_for, voice_for
 from bot.recent import Recent
-from bot.services import audience
-from engine.chain.generator import Utterance
-from engine.errors import NoChainError, UserError
-from engine.keys import ChainKey
-from engine.library import AsyncVoice, Library, Origin
-from engine.options import Request
-from engine.selection import Selection
+from bot.services.failures import NotAllowed
+from engine.errors import NoChainError
+from engine.keys import SAMPLE
+from engine.options import SAY_OPTIONS
 
 Alpha = app_commands.Range[float, 0, 1]
 Count = app_commands.Range[int, 1, 10]
@@ -32,17 +30,19 @@ _OPTIONS: dict[str, Any] = {
     "n": "How many sentences, up to 10",
     "greedy": "Always take the likeliest word, until that goes round in a loop",
     "copies": "Allow sentences that repeat the text",
+    "as_": "Speak as this character",
+    "from_": "Other chains, #channels or @members, blended by weight: a:3,b:1",
 }
-_MOST_SOURCES = 10
 
 
 class Speech(commands.Cog):
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._last_said: Recent[int, tuple[ChainKey, int, str]] = Recent(5000)  # by channel, for `sources`
+    def __init__(self, sentences: Sentences) -> None:
+        self._sentences = sentences
+        self._hinted: Recent[tuple[int, str], None] = Recent(5000)  # names that each channel was told about
 
     @command("[WORDS] [@member]", start="Words to start with", **_OPTIONS)
-    @app_commands.autocomplete(start=complete_word)
+    @app_commands.autocomplete(start=complete_word, as_=complete_speaker)
+    @app_commands.rename(as_="as", from_="from")
     @k_choices
     async def say(
         self,
@@ -56,16 +56,22 @@ class Speech(commands.Cog):
         n: Count = 1,
         greedy: bool = False,
         copies: bool = False,
+        as_: str = "",
+        from_: str = "",
     ) -> None:
         """Make up a sentence, starting with your words.
 
         After the prefix, `say` is needed only when your first word is also a command.
         """
-        request = _request(ctx, start, False, k=k, alpha=alpha, words=words, greedy=greedy, copies=copies)
-        await self._speak(ctx, request, n, member)
+        await self._speak(
+            ctx,
+            _ask(start, False, member, k, alpha, words, n, greedy, copies, as_, from_),
+            [member] if member else [],
+        )
 
     @command("WORDS [@member]", topic="Words to build the sentence around", **_OPTIONS)
-    @app_commands.autocomplete(topic=complete_word)
+    @app_commands.autocomplete(topic=complete_word, as_=complete_speaker)
+    @app_commands.rename(as_="as", from_="from")
     @k_choices
     async def about(
         self,
@@ -79,89 +85,54 @@ class Speech(commands.Cog):
         n: Count = 1,
         greedy: bool = False,
         copies: bool = False,
+        as_: str = "",
+        from_: str = "",
     ) -> None:
         """Make up a sentence with your words anywhere in it."""
-        request = _request(ctx, topic, True, k=k, alpha=alpha, words=words, greedy=greedy, copies=copies)
-        await self._speak(ctx, request, n, member)
-
-    @command()
-    async def sources(self, ctx: Context) -> None:
-        """Show what my last sentence here was stitched from."""
-        key, member, sentence = self._last_said.get(ctx.channel.id, (ChainKey("(none)"), 0, ""))
-        selections, bans = ctx.services.voices.choose(ctx.home)
-        if key not in (*(each.key for each in selections), ChainKey.of_channel(ctx.home_id)):
-            raise UserError(f"I have no recent sentence here to trace. Ask for one with {ctx.typed}.")
-        _require_reader(ctx, key)
-        try:
-            found = await self._library.voice(
-                Selection.of(key, member=member), bans=bans, listener=ctx.server
-            ).sources(sentence)
-        except NoChainError:
-            found = []
-        if not found:
-            raise UserError("I can trace no part of that sentence to text that I still hold.")
-        lines = [
-            f"- “{plain(markdown.fit(' '.join(fragment.split()), 80))}” from {_cite(ctx, origin)}"
-            for fragment, origin in found[:_MOST_SOURCES]
-        ]
-        more = [f"And {len(found) - len(lines)} more."] if len(found) > len(lines) else []
-        await ctx.answer(markdown.with_notes(["My last sentence was stitched from:", *lines], more))
-
-    async def converse(self, ctx: Context, heard: str) -> str:
-        """The answer to a message that is no command."""
-        voice = ctx.voice()
-        return self._compose(ctx, voice, [await voice.answer(heard, _request(ctx, "", False))], [])
-
-    async def _speak(self, ctx: Context, request: Request, count: int, member: discord.User | None) -> None:
-        if member is None:
-            voice = ctx.voice(request.start)
-            await ctx.answer(self._compose(ctx, voice, await voice.say(request, count), []))
-            return
-        if not (ctx.home and ctx.preferences.imitation):
-            raise UserError("Imitating members is switched off here.")
-        # The same words for an opt-out as for silence, so that nobody's choice is made public.
-        nothing = UserError("I have learned nothing from that member here.")
-        if await self._library.forget.has_opted_out(member.id):
-            raise nothing
-        voice = self._library.voice(
-            Selection.of(ChainKey.of_channel(ctx.home.id), member=member.id),
-            bans=ctx.preferences.bans,
-            listener=ctx.server,
+        await self._speak(
+            ctx,
+            _ask(topic, True, member, k, alpha, words, n, greedy, copies, as_, from_),
+            [member] if member else [],
         )
+
+    @commands.Cog.listener()
+    async def on_sentence_button(self, interaction: discord.Interaction, action: Action, asker: int) -> None:
+        async def repeat(ctx: Context) -> None:
+            ask = ask_of(ctx.message)
+            request = request_for(ctx, ask)
+            await self._speak(ctx, ask.wilder(request.k, request.alpha) if action is Action.WILDER else ask)
+
+        async def delete(ctx: Context) -> None:
+            if not (ctx.author.id == asker or ctx.is_manager or ctx.permissions_of_asker.manage_messages):
+                raise NotAllowed("Only the member who asked, or a moderator, can delete that.")
+            await interaction.response.defer()
+            await interaction.delete_original_response()
+
+        if action is Action.DELETE:
+            await run_click(interaction, "help", delete)  # like a right, it is never held up
+        elif action is not Action.SOURCES:
+            await run_click(interaction, "say", repeat)
+
+    async def _speak(self, ctx: Context, ask: Ask, known: Sequence[discord.abc.User] = ()) -> None:
+        request, count = request_for(ctx, ask), int(ask.options.get("n", 1))
+        voice, place = await voice_for(ctx, ask), (ctx.channel.id, ask.start.casefold())
+        may_hint = ask.start and not (ask.member or "as" in ask.options or place in self._hinted)
         try:
-            said = await voice.say(request, count)
-        except NoChainError:
-            raise nothing from None
-        label = f"Generated in the style of {plain(member.display_name)}, not written by them."
-        if any(utterance.quotation for utterance in said):
-            label = f"Generated in the style of {plain(member.display_name)}."
-        await ctx.answer(self._compose(ctx, voice, said, [label]))
-
-    def _compose(self, ctx: Context, voice: AsyncVoice, said: list[Utterance], notes: list[str]) -> str:
-        self._last_said[ctx.channel.id] = voice.key, voice.member, said[-1].text
-        if lowered := [utterance.lowered_k for utterance in said if utterance.lowered_k]:
-            notes.append(f"I lowered k to {min(lowered)}, because a higher k only repeats the text.")
-        if quoted := sum(utterance.quotation for utterance in said):
-            which = "A quotation" if len(said) == 1 else f"Quotations ({quoted} of {len(said)})"
-            notes.append(f"{which}: I find no new way to say that.")
-        sentences = [markdown.speech(utterance.text) for utterance in said]
-        return markdown.with_notes(sentences, notes + ctx.notes_on(voice), between="\n\n")
+            said, speaker = await voice.ask(
+                lambda own: (own.say(request, count), may_hint and own.speaker_called(ask.start)),
+                vectors=ask.about,
+            )
+        except NoChainError as error:
+            raise no_text(voice, error) from None
+        notes = await self._sentences.labels(ctx, voice, said, known)
+        if speaker and voice.key != SAMPLE:
+            self._hinted[place] = None
+            name = ctx.gate.bare(speaker).replace("`", "")
+            notes.append(f"`as={f'"{name}"' if ' ' in name else name}` speaks in that character's own voice.")
+        await ctx.answer(self._sentences.compose(ctx, ask, said, notes), view=buttons_for(ask, ctx.author.id))
 
 
-def _request(ctx: Context, text: str, about: bool, **options: object) -> Request:
-    usual = Request(text, about, ctx.preferences.k, ctx.preferences.alpha)
-    return usual.with_options({name: str(value) for name, value in options.items() if value is not None})
-
-
-def _require_reader(ctx: Context, key: ChainKey) -> None:
-    """The audience rule covers those who see the answer. The asker must also have the history."""
-    if key.channel:
-        source = ctx.guild and ctx.guild.get_channel(key.channel)
-        if not (source and isinstance(ctx.author, discord.Member) and audience.can_read(source, ctx.author)):
-            raise UserError("You need Read Message History in the channel that I spoke from, to see that.")
-
-
-def _cite(ctx: Context, origin: Origin) -> str:
-    if origin.channel and ctx.guild:
-        return f"https://discord.com/channels/{ctx.guild.id}/{origin.channel}/{origin.message}"
-    return plain(markdown.fit(PurePath(origin.file or "a file").name, 80))
+def _ask(start: str, about: bool, member: discord.User | None, *values: object) -> Ask:
+    options = zip(SAY_OPTIONS, values, strict=True)
+    given = {name: str(value) for name, value in options if value not in (None, "") and value is not False}
+    return Ask(start, about, member.id if member else 0, given)

@@ -16,6 +16,7 @@ from discord.app_commands import Parameter
 from bot import internals
 from engine.options import MAX_K
 
+SCOPE = "server, for the whole server"
 Choices = list[app_commands.Choice[str]]
 
 
@@ -29,6 +30,9 @@ class Group(Enum):
     """A subgroup of /markov, with its description."""
 
     TRAIN = "Teach this channel's chain."
+    CAST = "Characters, scenes and new words."
+    SERVER = "Set me up for the whole server."
+    DATA = "What I keep of yours."
 
 
 class Command(internals.Command):
@@ -76,4 +80,10 @@ def offer(values: list[str]) -> Choices:
     return [app_commands.Choice(name=value, value=value) for value in values if 0 < len(value) <= 100][:25]
 
 
-k_choices = app_commands.choices(k=offer(["auto", *map(str, range(1, MAX_K + 1))]))
+# Functions, because discord.py adds a command's other choices to the first decorator's own dictionary.
+def scope_choices[Callback](callback: Callback) -> Callback:
+    return app_commands.choices(scope=offer(["channel", "server"]))(callback)
+
+
+def k_choices[Callback](callback: Callback) -> Callback:
+    return app_commands.choices(k=offer(["auto", *map(str, range(1, MAX_K + 1))]))(callback)

@@ -7,7 +7,7 @@ import discord
 from discord import app_commands
 
 from bot.commands.context import Context
-from bot.services.failures import NETWORK_ERRORS, NotAllowed, TooSoon, explain
+from bot.services.failures import NETWORK_ERRORS, NotAllowed, Silenced, TooSoon, explain
 from engine.errors import NoVectorsError, UnknownWordError
 
 log = logging.getLogger(__name__)
@@ -17,6 +17,8 @@ async def report(ctx: Context, error: Exception) -> None:
     await ctx.stop_working()
     while hasattr(error, "original"):
         error = error.original
+    if isinstance(error, Silenced) and not ctx.interaction:
+        return
     if isinstance(error, NotAllowed):
         try:
             ctx.cool_down(apart=True)  # or refusals could flood the channel
@@ -25,14 +27,16 @@ async def report(ctx: Context, error: Exception) -> None:
     if isinstance(error, TooSoon) and error.told and not ctx.interaction:
         return
     with suppress(*NETWORK_ERRORS):
-        await ctx.answer(explain(error, ctx.channel.id) + _remedy(ctx, error), private=True)
+        await ctx.answer(explain(error, ctx.channel.id, ctx.gate) + _remedy(ctx, error), private=True)
 
 
 def _remedy(ctx: Context, error: Exception) -> str:
     if isinstance(error, NoVectorsError):
         return f" Someone with Manage Channels can run `{ctx.typed} train vectors`."
     # A mistyped command is taken for a word to start from.
-    guessed = isinstance(error, UnknownWordError) and not ctx.invoked_with and ctx.menu.nearest(error.word)
+    guessed = (
+        isinstance(error, UnknownWordError) and not ctx.invoked_with and ctx.services.menu.nearest(error.word)
+    )
     return f" For the command, type `{ctx.typed} {guessed}`." if guessed else ""
 
 

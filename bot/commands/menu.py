@@ -7,7 +7,7 @@ from discord import app_commands
 from bot.commands.command import Command
 from engine.options import bare
 
-_OTHER_NAMES = {"train": "train files", "train vector": "train vectors"} | {
+_OTHER_NAMES = {"train": "train files", "train vector": "train vectors", "my data": "mydata"} | {
     f"opt{gap}{way}": f"opt{way}" for gap in " -" for way in ("out", "in")
 }
 

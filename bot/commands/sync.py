@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 _COMPARED = (
     *("name", "description", "type", "options", "required", "choices", "value", "autocomplete"),
     *("channel_types", "min_value", "max_value", "min_length", "max_length"),
+    *("contexts", "integration_types", "default_member_permissions", "nsfw"),
 )
 
 
@@ -33,5 +34,8 @@ def _essence(value: Any) -> Any:
     if isinstance(value, list):
         return [_essence(each) for each in value]
     if isinstance(value, dict):
+        # No permission at all is "0", and Discord writes as a string what it is sent as a number.
+        needed = value.get("default_member_permissions")
+        value = value | {"default_member_permissions": needed is not None and str(needed)}
         return {name: _essence(value[name]) for name in _COMPARED if value.get(name)}
     return value

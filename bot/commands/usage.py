@@ -4,10 +4,12 @@ from discord import AppCommandOptionType as Type
 
 from bot.commands.command import Command, Trait
 
-_VALUES = {Type.boolean: "yes/no", Type.user: "@someone", Type.channel: "#somewhere"}
+_VALUES = {Type.boolean: "yes/no", Type.user: "@someone", Type.channel: "#somewhere", Type.role: "@role"}
 
 
 def heading(typed: str, name: str, command: Command) -> str:
+    if typed == "/markov" and command.app_command:
+        return f"/{command.app_command.qualified_name} {command.usage}".strip()
     return f"{typed} {name} {command.usage}".strip()
 
 

@@ -8,7 +8,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from bot.markdown import plain
+from bot.gate import Gate
 from engine.errors import StoreError, UserError
 from engine.reports import counted
 
@@ -21,13 +21,17 @@ class NotAllowed(commands.CheckFailure):
     """A refusal. Its message is Markdown, for the asker."""
 
 
+class Silenced(NotAllowed):
+    """A refusal that only an interaction gets, as that can be answered in private."""
+
+
 class TooSoon(commands.CheckFailure):
     def __init__(self, seconds: float, told: bool) -> None:
         self.seconds = seconds
         self.told = told  # about this same wait
 
 
-def explain(error: Exception, channel: int) -> str:
+def explain(error: Exception, channel: int, gate: Gate) -> str:
     """A sentence for the asker. What only the operator can mend goes to the log."""
     if isinstance(error, NotAllowed):
         return str(error)
@@ -37,7 +41,7 @@ def explain(error: Exception, channel: int) -> str:
         log.error("%s", error)
         return "My database has a problem, so that is not done. Try again soon, or tell whoever runs me."
     if isinstance(error, UserError):
-        return plain(str(error))
+        return gate.plain(str(error))
     if isinstance(error, app_commands.TransformerError):
         return "I cannot use one of those options. Pick a value from the list that Discord shows."
     if isinstance(error, discord.Forbidden):

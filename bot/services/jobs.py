@@ -14,7 +14,7 @@ from engine.errors import StoreError
 log = logging.getLogger(__name__)
 
 _FIRST_CHORE = 5  # seconds after the start
-_PASSING = StoreError, discord.DiscordServerError, aiohttp.ClientError, ConnectionError, TimeoutError
+_PASSING = StoreError, discord.HTTPException, aiohttp.ClientError, ConnectionError, TimeoutError
 
 
 class Job(StrEnum):
@@ -86,6 +86,9 @@ async def persistently[Result](attempt: Callable[[], Awaitable[Result]]) -> Resu
         try:
             return await attempt()
         except _PASSING as error:
+            # discord.py gives up on a request after five 429s.
+            if isinstance(error, discord.HTTPException) and error.status < 500 and error.status != 429:
+                raise
             cause = error if isinstance(error, StoreError) else "Discord is not answering."
             log.warning("%s Trying again in %d s.", cause, pause)
         await asyncio.sleep(pause)

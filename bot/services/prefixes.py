@@ -8,9 +8,11 @@ from discord.abc import GuildChannel
 
 from bot.services.preferences import PreferenceBook
 from config.settings import Settings
-from engine.text.chat import prefix_pattern
+from engine.text.commands import prefix_pattern
 
-_RIGHTS = re.compile(r"(?:opt[ -]?(?:out|in)|privacy|help)[.,;!]*", re.IGNORECASE)
+_RIGHTS = re.compile(
+    r"(?:opt[ -]?(?:out|in)|opt[ -]?out imitation|privacy|mydata|help)[.,;!]*", re.IGNORECASE
+)
 
 
 class Prefixes:
@@ -30,9 +32,16 @@ class Prefixes:
         if found := _pattern(self.of(home), own_id).match(content):
             return content[found.end() :].lstrip(",:").strip()
         # A member's rights are within reach without knowing the channel's prefix.
-        for prefix in (self._settings.prefix, f"<@{own_id}>"):
+        # Typing the bot's name often completes to its role.
+        role = home.guild.self_role if home and content.startswith("<@&") else None
+        for prefix in (
+            self._settings.prefix,
+            f"<@{own_id}>",
+            f"<@!{own_id}>",
+            *([role.mention] if role else []),
+        ):
             found = _pattern(prefix, own_id).match(content)
-            if found and _RIGHTS.fullmatch(text := content[found.end() :].strip()):
+            if found and _RIGHTS.fullmatch(text := content[found.end() :].lstrip(",:").strip()):
                 return text
         return None
 
@@ -40,4 +49,4 @@ class Prefixes:
 @lru_cache(maxsize=1024)
 def _pattern(prefix: str, bot_id: int) -> re.Pattern[str]:
     # A mention may come first, which lets the bot read a command without the message-content intent.
-    return re.compile(rf"(?:<@!?{bot_id}>\s*)?{prefix_pattern(prefix)}", re.IGNORECASE)
+    return re.compile(rf"(?:<@!?{bot_id}>\s*|<@&\d+>\s*)?{prefix_pattern(prefix)}", re.IGNORECASE)

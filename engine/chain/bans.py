@@ -1,19 +1,43 @@
-"""Phrases that must not be said, whatever their case and the punctuation between their words."""
+"""Phrases that must not be said, however they are disguised, and whatever marks lie between their words."""
 
 import functools
+import re
 import unicodedata
 import weakref
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 import regex
 
+from engine.text.disguises import is_stretching, plain_spelling, readings, squeezed
+from engine.text.slurs import slurs
 from engine.text.vocabulary import Vocabulary
 
+SHORTEST_PREFIX = 3
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
-_IS_LETTER = regex.compile(f"(?V1){_LETTER}").match
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}\p{{Cf}}Ⓐ-ⓩ\U0001f130-\U0001f189\U0001f1e6-\U0001f1ff]--[{_UNSPACED}]]"
+_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|{_LETTER}+")
+_LEET_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|\$?{_LETTER}+(?:[@$!]+{_LETTER}+)*\$*")
+_SPELT_OUT = re.compile(r"(?<![^\W_])(?:[^\W_][\W_]{1,3}){2,}[^\W_](?![^\W_])")
+_APOSTROPHE = re.compile("['’]")
 _MARKS = ".,;:!?…\"'“”‘«»()。！？「」"
+_LONGEST_SPELT = 30
 _NOTHING = np.empty(0, np.int32)
+
+Span = tuple[int, int]
+
+
+class BanList(NamedTuple):
+    phrases: frozenset[str] = frozenset()
+    prefixes: frozenset[str] = frozenset()  # of words
+    slurs: bool = False
+
+    def union(self, *others: Self) -> Self:
+        phrases, prefixes, slurs = zip(self, *others, strict=True)
+        return type(self)(frozenset().union(*phrases), frozenset().union(*prefixes), any(slurs))
 
 
 def normal_phrase(phrase: str) -> str:
@@ -22,69 +46,124 @@ def normal_phrase(phrase: str) -> str:
     return " ".join(filter(None, (word.strip(_MARKS) for word in words))) or " ".join(words)
 
 
-def _pattern(phrases: list[str]) -> str:
-    """Phrases share their tests for a word's edge, which are slow to compile."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for phrase in phrases:
-        before = f"(?<!{_LETTER})" if _IS_LETTER(phrase[0]) else ""
-        after = f"(?!{_LETTER})" if _IS_LETTER(phrase[-1]) else ""
-        groups.setdefault((before, after), []).append(
-            r"[^\p{L}\p{N}\n]+".join(map(regex.escape, phrase.split()))
-        )
-    return "|".join(f"{before}(?:{'|'.join(bodies)}){after}" for (before, after), bodies in groups.items())
+def is_prefix(text: str) -> bool:
+    """Whether words can be banned for starting so."""
+    return len(text) >= SHORTEST_PREFIX and _WORD.fullmatch(text) is not None
+
+
+def _words_in(chunk: str) -> set[tuple[str, Span]]:
+    """Each way of finding a word in a run without spaces, as in "@name", "b@d" and "b.a.d"."""
+    found = {(word[0], word.span()) for pattern in (_WORD, _LEET_WORD) for word in pattern.finditer(chunk)}
+    if len(found) > 1 and not _APOSTROPHE.search(chunk):
+        found.add(("".join(_WORD.findall(chunk)), (0, len(chunk))))
+    return found
+
+
+@functools.lru_cache(maxsize=16384)
+def _keys(chunk: str) -> tuple[str, ...]:
+    """What a chunk has in common with any ban that it falls under."""
+    words = [chunk] if chunk.isascii() and chunk.isalnum() else [word for word, _ in _words_in(chunk)]
+    forms = {squeezed(spelling) for word in words for spelling in readings(word)}
+    return (*forms, *{form[:2] + "*" for form in forms})
+
+
+def _literal_pattern(phrase: str) -> str:
+    body = r"[^\p{L}\p{N}\n]+".join(map(regex.escape, phrase.split()))
+    return f"(?<!{_LETTER})" * phrase[0].isalnum() + body + f"(?!{_LETTER})" * phrase[-1].isalnum()
 
 
 class Bans:
-    def __init__(self, phrases: frozenset[str]) -> None:
-        self._phrases = [phrase for phrase in map(normal_phrase, phrases) if phrase]
-        self._regex = regex.compile("(?V1i)" + _pattern(self._phrases)) if self._phrases else None
+    def __init__(self, listed: BanList) -> None:
+        self._own = {phrase for phrase in map(normal_phrase, listed.phrases) if phrase}
+        self._prefixes = tuple(map(plain_spelling, listed.prefixes))
+        self._phrases: dict[str, list[list[str]]] = defaultdict(list)  # by the first word, squeezed
+        literals = []
+        for phrase in self._own | (slurs() if listed.slurs else frozenset()):
+            words = [plain_spelling(word) for word in _WORD.findall(phrase)]
+            if words and all(words) and not _WORD.sub("", phrase).strip(" -'."):
+                self._phrases[squeezed(words[0])].append(words)
+            else:  # such as "c++" or an emoji
+                literals.append(_literal_pattern(phrase))
+        self._literal = regex.compile("(?V1i)" + "|".join(literals)) if literals else None
+        self._keys = {*self._phrases, *(squeezed(prefix)[:2] + "*" for prefix in self._prefixes)}
         self._tokens: weakref.WeakKeyDictionary[Vocabulary, tuple[int, np.ndarray]] = (
             weakref.WeakKeyDictionary()
         )
 
     def allow(self, text: str) -> bool:
-        return self._regex is None or not self._regex.search(text)
+        return not (self._keys or self._literal) or next(self._spans(text), None) is None
 
     def before_first(self, text: str) -> str:
         """The text up to its first banned phrase."""
-        match = self._regex and self._regex.search(text)
-        return text[: match.start()].rstrip() if match else text
+        return text[: min(self._spans(text), default=(len(text), 0))[0]].rstrip()
 
-    def ready_for(self, vocabulary: Vocabulary) -> bool:
-        """Whether `tokens` will be quick."""
-        return self._regex is None or len(vocabulary) - self._tokens.get(vocabulary, (0,))[0] < 5000
+    def masked(self, text: str, mark: str = "…") -> str:
+        """The text with the mark in place of each banned phrase."""
+        parts, done = [], 0
+        for start, end in sorted(self._spans(text)):
+            if start >= done:
+                parts.append(text[done:start])
+            done = max(done, end)
+        return mark.join([*parts, text[done:]])
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        if self._literal:
+            yield from (found.span() for found in self._literal.finditer(text))
+        if not self._keys.isdisjoint(chain.from_iterable(map(_keys, text.split()))):
+            for chunk in re.finditer(r"\S+", text):
+                if not self._keys.isdisjoint(_keys(chunk[0])):
+                    for word, (start, end) in _words_in(chunk[0]):
+                        yield from self._from(text, word, chunk.start() + start, chunk.start() + end)
+        for run in _SPELT_OUT.finditer(text) if self._keys else ():
+            letters = list(_WORD.finditer(text, *run.span()))
+            for first, letter in enumerate(letters):
+                for last in range(first + 2, min(len(letters), first + _LONGEST_SPELT)):
+                    word = "".join(each[0] for each in letters[first : last + 1])
+                    yield from self._from(text, word, letter.start(), letters[last].end())
+
+    def _from(self, text: str, word: str, start: int, end: int) -> Iterator[Span]:
+        """The banned phrases that start with this word of the text."""
+        for spelling in readings(word):
+            if spelling.startswith(self._prefixes) or squeezed(spelling).startswith(self._prefixes):
+                yield start, end
+            for first, *rest in self._phrases.get(squeezed(spelling), ()):
+                if is_stretching(spelling, first) and (last := _end_of(rest, text, end)):
+                    yield start, last
 
     def tokens(self, vocabulary: Vocabulary) -> np.ndarray:
-        """The tokens that hold a banned phrase by themselves, in ascending order."""
-        if self._regex is None:
+        """Tokens that are plainly banned, in ascending order. Sentences avoid them; `allow` sees the rest."""
+        if not (self._own or self._prefixes):
             return _NOTHING
         checked, tokens = self._tokens.get(vocabulary, (0, _NOTHING))
         if checked < len(vocabulary):
-            fresh = np.arange(checked, len(vocabulary))
-            # A plain search for each phrase's longest word leaves the regex little to check.
-            folded = "\n".join(vocabulary.strings.take(fresh)).casefold()
-            suspects = {
-                word for phrase in self._phrases for word in _lines_with(folded, max(phrase.split(), key=len))
-            }
-            banned = {word for word in suspects if not self.allow(word)}
-            found = [token for token, word in enumerate(folded.split("\n"), checked) if word in banned]
+            words = vocabulary.strings.take(vocabulary.folds[checked : len(vocabulary)])
+            heads = {prefix[:SHORTEST_PREFIX] for prefix in self._prefixes}
+            found = [
+                token
+                for token, word in enumerate(words, checked)
+                if word in self._own or (word[:SHORTEST_PREFIX] in heads and word.startswith(self._prefixes))
+            ]
             tokens = np.concatenate((tokens, np.array(found, np.int32)))
             self._tokens[vocabulary] = len(vocabulary), tokens
         return tokens
 
 
-def _lines_with(text: str, part: str) -> list[str]:
-    lines, at = [], text.find(part)
-    while at >= 0:
-        end = text.find("\n", at) % (len(text) + 1)
-        lines.append(text[text.rfind("\n", 0, at) + 1 : end])
-        at = text.find(part, end)
-    return lines
+def _end_of(words: list[str], text: str, at: int) -> int:
+    """Where these words end, if they come next on the line; or 0."""
+    for word in words:
+        found = _WORD.search(text, at)
+        if not found or "\n" in text[at : found.start()]:
+            return 0
+        alike = (each for each in readings(found[0]) if squeezed(each) == squeezed(word))
+        if not any(is_stretching(each, word) for each in alike):
+            return 0
+        at = found.end()
+    return at
 
 
-@functools.lru_cache(maxsize=1024)
-def bans_of(phrases: frozenset[str]) -> Bans:
-    return Bans(phrases)
+@functools.lru_cache(maxsize=256)
+def bans_of(listed: BanList) -> Bans:
+    return Bans(listed)
 
 
-NO_BANS = bans_of(frozenset())
+NO_BANS = bans_of(BanList())

@@ -1,7 +1,8 @@
 """Messages by column, as a chain takes them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Container, Sequence
+from itertools import compress
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -36,9 +37,24 @@ class Batch(NamedTuple):
         replies = [
             keys[at + link] if -at <= link < 0 else max(link, 0) for at, link in enumerate(links, first)
         ]
-        contents = [Content.EXPORTS if kind == Kind.CHAT else Content.BOOKS for kind in kinds]
+        contents = list(map({kind: int(Content.of_file(kind)) for kind in Kind}.__getitem__, kinds))
         bodies, places = [text.encode() for text in texts], [place] * len(texts)
         return cls(keys[first:], authors, kinds, bodies, contents, times, replies, places, speakers)
+
+    def without(self, keys: Container[int]) -> Self:
+        wanted = [key not in keys for key in self.keys]
+        return type(self)(*(list[Any](compress(column, wanted)) for column in self))
+
+    def _without_gifs(self) -> tuple[list[bytes], Sequence[str]]:
+        """A heard message may end with a GIF's link. It is kept in place of a speaker, and so is no word."""
+        if Content.HEARD not in self.contents or b"https://" not in b"".join(self.texts):
+            return self.texts, self.speakers
+        texts, speakers = list(self.texts), list(self.speakers) or [""] * len(self.texts)
+        for at, text in enumerate(self.texts):
+            rest, _, last = text.rpartition(b"\n")
+            if last.startswith(b"https://") and self.contents[at] == Content.HEARD:
+                texts[at], speakers[at] = rest, last.decode()
+        return texts, speakers
 
     def encode(self, encoder: Encoder, vocabulary: Vocabulary) -> Arrays:
         """The `tokens`, and each message's `lengths` and columns of `Rows`."""
@@ -46,8 +62,9 @@ class Batch(NamedTuple):
         def column(values: Sequence[int], kind: type, default: int = 0) -> np.ndarray:
             return np.array(values, kind) if len(values) else np.full(len(self.keys), default, kind)
 
-        encoded = encoder.encode(self.texts, np.array(self.kinds, np.uint8))
-        names = [name for name in dict.fromkeys(self.speakers) if name]
+        texts, speakers = self._without_gifs()
+        encoded = encoder.encode(texts, np.array(self.kinds, np.uint8))
+        names = [name for name in dict.fromkeys(speakers) if name]
         numbers = {"": 0}
         if names:
             spellings = [SPEAKER_MARK + " ".join(name.split()) for name in names]
@@ -59,7 +76,7 @@ class Batch(NamedTuple):
             "times": column(self.times, np.int64).clip(0, 2**32 - 1).astype(np.uint32),
             "replies": column(self.replies, np.int64),
             "places": place_codes(column(self.places, np.int64)),
-            "speakers": column([numbers[name] for name in self.speakers] if names else (), np.int32),
+            "speakers": column([numbers[name] for name in speakers] if names else (), np.int32),
         }
 
 

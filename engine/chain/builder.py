@@ -22,8 +22,8 @@ class Builder:
         self._parts: list[Arrays] = []
         self.add(Batch([], [], [], []))
 
-    def add(self, batch: Batch) -> None:
-        self._parts.append(batch.encode(self._encoder, self._vocabulary))
+    def add(self, batch: Batch, slot: int = 0) -> None:
+        self._parts.append(in_slot(batch.encode(self._encoder, self._vocabulary), slot))
 
     def merge(self, words: Arrays, old: Arrays, slot: int) -> None:
         """Take in what `Chain.contents` gives, under a slot that tells its messages from the others."""

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Arrays, bytes_held, in_one_mapping, with_room
-from engine.chain.batch import SLOT_SHIFT, SPEAKER_MARK, Batch, in_slot
+from engine.chain.batch import SLOT_SHIFT, Batch, in_slot
 from engine.chain.builder import Builder, rebuilt
 from engine.chain.index import Index
 from engine.chain.orders import sorted_positions
@@ -21,6 +21,7 @@ from engine.chain.subset import Subset, positions_of
 from engine.chain.view import View
 from engine.messages import Message
 from engine.text.encoder import Encoder
+from engine.text.tokens import split_text
 from engine.text.vocabulary import Vocabulary
 
 _GROWING = {"tokens", "spellings", "offsets", "flags", "folds", "starts", "states", *COLUMNS}
@@ -43,6 +44,10 @@ class Chain:
     @classmethod
     def of(cls, *files: Iterable[Message]) -> Self:
         """A chain that no store stands behind."""
+        return cls.of_files(files)
+
+    @classmethod
+    def of_files(cls, files: Iterable[Iterable[Message]]) -> Self:
         builder = Builder()
         for batch in batches_of(files):
             builder.add(batch)
@@ -58,6 +63,11 @@ class Chain:
         """How many tokens a rebuild would fold in or drop."""
         return self.size - int(self.rows.starts[self._built_rows]) + len(self._whole.dead)
 
+    @property
+    def unsorted(self) -> int:
+        """How many positions lie outside the main orders, all of which a change may have to copy."""
+        return sum(len(part.tail) + len(part.dead) for part in (self._whole, *self._subsets.values()))
+
     def memory(self, beside: Iterable[np.ndarray] = ()) -> int:
         """The bytes that it holds, together with other arrays, which may share them."""
         words, strings, rows = self.vocabulary, self.vocabulary.strings, self.rows
@@ -69,9 +79,6 @@ class Chain:
         derived = sum(8000 + 4 * len(words) + subset.memo.nbytes for subset in subsets)
         return bytes_held([*arrays, *beside]) + derived
 
-    def speaker_name(self, number: int) -> str:
-        return self.vocabulary.strings[number].removeprefix(SPEAKER_MARK)
-
     def add(self, batch: Batch, slot: int = 0) -> np.ndarray:
         """Learn messages whose keys it does not hold, and return their rows."""
         columns = in_slot(batch.encode(Encoder(self.vocabulary), self.vocabulary), slot)
@@ -82,10 +89,36 @@ class Chain:
         self.set_present(rows, True)
         return rows
 
+    def extend(self, messages: list[Message]) -> None:
+        """Learn one more file, in a chain that no store stands behind."""
+        keys, places = self.rows.keys[: self.rows.count], self.rows.places[: self.rows.count]
+        held = set(keys[self.find(message.id for message in messages)].tolist())
+        fresh = (message for message in messages if message.id not in held)
+        for batch in batches_of([fresh], int(places.max(initial=0)), int(keys.min(initial=0))):
+            self.add(batch)
+
+    def rows_saying(self, texts: Iterable[str]) -> np.ndarray:
+        """For each text that it holds as a whole message, the last row with it that no earlier text took."""
+        starts, found = self.rows.starts[: self.rows.count + 1], dict[int, None]()
+        present = self.rows.having(PRESENT, np.flatnonzero(np.diff(starts)))[::-1]
+        firsts, lasts = self._tokens[starts[present] + 1], self._tokens[starts[present + 1] - 1]
+        for text in texts:
+            wanted = [self.vocabulary.strings.find(token) for token in split_text(text)] or [-1]
+            for row in present[(firsts == wanted[0]) & (lasts == wanted[-1])].tolist():
+                own = self._tokens[starts[row] : starts[row + 1]]
+                if row not in found and own[own != 0].tolist() == wanted:
+                    found[row] = None
+                    break
+        return np.array(list(found), np.int64)
+
     def find(self, keys: Iterable[int], slot: int = 0) -> np.ndarray:
         """The rows of the messages that it holds of these."""
         rows = self.rows.having(PRESENT, self.rows.by_key.rows(keys))
         return rows[self.rows.groups[rows] >> SLOT_SHIFT == slot]
+
+    def tokens_of(self, keys: list[int], slot: int = 0) -> int:
+        rows = self.find(keys, slot) if keys else np.empty(0, np.int64)
+        return int((self.rows.starts[rows + 1] - self.rows.starts[rows]).sum())
 
     def remove(self, keys: Iterable[int], slot: int = 0) -> np.ndarray:
         """Erase the messages that it holds of these, and return their rows."""
@@ -129,6 +162,10 @@ class Chain:
                 yield subset, whole
             elif len(own):
                 yield subset, sorted_positions(self._tokens, positions_of(self.rows, own))
+
+    def has_view(self, only: Filter) -> bool:
+        """Whether `view` will be quick."""
+        return only == EVERYTHING or only in self._subsets
 
     def view(self, only: Filter = EVERYTHING) -> View:
         """The selected text as it is now. It is good until the next change."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.budget import Budget
+from engine.chain.index import random_below
 from engine.chain.render import OUT_BYTES, as_text
 from engine.chain.sentences import count_words
 from engine.chain.start import start_tokens
@@ -17,7 +18,7 @@ from engine.chain.walk import COPY, SHORT
 from engine.chain.writer import PLAIN_K, USUAL_WORDS, Goal, Sentence, Writer
 from engine.errors import UserError
 from engine.options import MAX_WORDS, Request
-from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT
+from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, split_text
 
 TRIES = 44  # candidates for a spliced sentence
 _LONGEST_SENTENCE = 60  # words, where no length is asked for
@@ -31,18 +32,27 @@ class Utterance(NamedTuple):
     quotation: bool = False
 
 
-def blank_memory() -> np.ndarray:
-    """Room to mark some 4,000 sentences and as many phrases, which a `Generator` avoids repeating."""
-    return np.zeros((2, 16384), np.uint8)
+class Memory:
+    """What a voice has said lately, as hashes, so that it can avoid repeating itself."""
+
+    def __init__(self) -> None:
+        self.marks = np.zeros((2, 16384), np.uint8)  # of some 4,000 sentences, and as many phrases
+        self.replies: list[int] = []
+        self.nbytes = self.marks.nbytes
 
 
 class Generator:
     """One thread may use it at a time. Several generators may read one view at once."""
 
-    def __init__(self, seed: int | None = None, memory: np.ndarray | None = None) -> None:
-        self._state = np.array([secrets.randbits(64) if seed is None else seed % 2**64], np.uint64)
-        self._writer = Writer(self._state, blank_memory() if memory is None else memory)
+    def __init__(self, seed: int | None = None, memory: Memory | None = None) -> None:
+        self.state = np.array([secrets.randbits(64) if seed is None else seed % 2**64], np.uint64)
+        memory = memory or Memory()
+        self.writer, self.lately = Writer(self.state, memory.marks), memory.replies
         self._out = np.empty(OUT_BYTES, np.uint8)
+
+    def chance(self) -> float:
+        """A random number from 0 up to 1."""
+        return random_below(self.state, 1 << 30) / (1 << 30)
 
     def say(
         self,
@@ -58,13 +68,17 @@ class Generator:
         if not bans.allow(request.start):
             raise UserError("That is banned here. Try other words.")
         budget = budget or Budget()
-        seed = start_tokens(view, request, bans, self._state) if request.start else []
+        seed = start_tokens(view, request, bans, self.state) if request.start else []
         # The kernels avoid banned tokens; a phrase of several shows only in the text.
-        for attempt in budget.attempts(1 if request.greedy else 30, least=4):
-            sentences = self._sentences(view, request, seed, bans, max(4, tries >> attempt), budget)
+        banned = bans.tokens(view.vocabulary)
+        for attempt in budget.attempts(4 if request.greedy else 30, least=4):
+            sentences = self._sentences(view, request, seed, banned, max(4, tries >> attempt), budget)
             utterance = self._joined(view, request, sentences)
             if bans.allow(utterance.text):
                 break
+            words = (word for word in split_text(utterance.text) if not bans.allow(word))
+            disguised = [token for word in words for token in view.vocabulary.variants(word)]
+            banned = np.union1d(banned, np.array(disguised, np.int32))
         else:
             utterance = utterance._replace(text=bans.before_first(utterance.text))
         if not utterance.text:
@@ -72,7 +86,7 @@ class Generator:
         return utterance
 
     def _sentences(
-        self, view: View, request: Request, seed: list[int], bans: Bans, tries: int, budget: Budget
+        self, view: View, request: Request, seed: list[int], banned: np.ndarray, tries: int, budget: Budget
     ) -> Iterator[Sentence]:
         """Yield sentences until they are as long as the request asks."""
         least, most = request.length or (1, MAX_WORDS if request.copies else _LONGEST_SENTENCE)
@@ -81,7 +95,7 @@ class Generator:
         rest = Goal(seed, least, most, 0, request.k or PLAIN_K, tries)
         while rest.least > 0:
             goal = rest if request.greedy else _next_part(rest)
-            sentence = self._writer.write(view, request, goal, bans, budget)
+            sentence = self.writer.write(view, request, goal, banned, budget)
             if not len(sentence.tokens):
                 return
             yield sentence
@@ -99,8 +113,12 @@ class Generator:
             text += part if glued or flags[tokens[0]] & GLUE_LEFT else " " + part
             glued, quotation = flags[tokens[-1]] & GLUE_RIGHT, quotation or grade & COPY != 0
         if request.start and view.punctuated:
-            text = _FIRST_LETTER.sub(lambda found: found[0].title(), text, count=1)
+            text = capitalised(text)
         return Utterance(text, k if request.k and k != request.k else None, quotation)
+
+
+def capitalised(text: str) -> str:
+    return _FIRST_LETTER.sub(lambda found: found[0].title(), text, count=1)
 
 
 def _next_part(rest: Goal) -> Goal:

@@ -1,8 +1,11 @@
 """Writes tokens out as natural text, and balances their quotes, brackets and markdown."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from engine.jit import kernel
+from engine.text.strings import joined
 from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, OPENS, PAIR_SHIFT, PAIRS, QUOTES
 from engine.text.vocabulary import Vocabulary
 
@@ -91,3 +94,14 @@ def as_text(vocabulary: Vocabulary, tokens: np.ndarray, out: np.ndarray | None =
     out = np.empty(OUT_BYTES, np.uint8) if out is None else out
     used = render(vocabulary.flags, vocabulary.strings.blob, vocabulary.strings.offsets, tokens, out)
     return out[:used].tobytes().decode()
+
+
+def joined_text(parts: Iterable[tuple[Vocabulary, np.ndarray]]) -> str:
+    """One sentence of tokens from several vocabularies."""
+    spellings, flags = [], []
+    for vocabulary, tokens in parts:
+        spellings += [spelling.encode() for spelling in vocabulary.strings.take(tokens)]
+        flags.append(vocabulary.flags[tokens])
+    (blob, ends), out = joined(spellings), np.empty(OUT_BYTES, np.uint8)
+    offsets, numbers = np.append(0, ends).astype(np.int32), np.arange(len(spellings), dtype=np.int32)
+    return out[: render(np.concatenate(flags), blob, offsets, numbers, out)].tobytes().decode()

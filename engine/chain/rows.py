@@ -113,7 +113,9 @@ class Rows:
     times: np.ndarray  # Unix seconds, unsigned
     replies: np.ndarray  # the key of the message that it answers, or 0
     places: np.ndarray  # of its channel, thread or file; see `batch.place_codes`
-    speakers: np.ndarray  # the name that a file gives it, as a number in the vocabulary; or 0
+    speakers: (
+        np.ndarray
+    )  # the name that a file gives it, or a heard one's GIF, as a number in the vocabulary; or 0
 
     def __init__(self, arrays: Arrays, count: int) -> None:
         vars(self).update({name: arrays[name] for name in COLUMNS})

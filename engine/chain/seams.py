@@ -1,6 +1,6 @@
 """Extends a sentence along real ones, and finds the least visible place to cross from one to another.
 
-Costs are in one arbitrary unit with those of `judging`. benchmarks/quality.py measures a change to them.
+Costs are in one arbitrary unit with those of `scoring`. benchmarks/quality.py measures a change to them.
 """
 
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class Draft(NamedTuple):
 
 
 @kernel
-def _seam_cost(words: int, marks: int, occurrences: int, distance: int) -> float:
+def seam_cost(words: int, marks: int, occurrences: int, distance: int) -> float:
     """How likely a seam is to show. A longer or rarer overlap hides it, and so does a nearby landing."""
     overlap = 7.5 / (0.5 + min(words, _CONTEXT) + 0.7 * marks)
     return float(overlap + 0.03 * np.log2(occurrences) + 0.1 * np.log2(abs(distance) + 2000.0))
@@ -72,7 +72,7 @@ def _best_seam(
             break
         longest = min(longest + 1, _CONTEXT, held)
         for length in range(longest, 0, -1):
-            if line[last] == 0 or (length < _CONTEXT and _seam_cost(length, 0, 2, 0) >= best):
+            if line[last] == 0 or (length < _CONTEXT and seam_cost(length, 0, 2, 0) >= best):
                 break
             pattern = line[last - length + 1 : last + 1] if step > 0 else line[last : last + length]
             ranges = find(index, pattern)
@@ -87,7 +87,7 @@ def _best_seam(
                 while shared < held and tokens[landing - step * (shared + 1)] == line[last - step * shared]:
                     words += flags[line[last - step * shared]] & WORD
                     shared += 1
-                cost = _seam_cost(words, shared - words, size, landing - source)
+                cost = seam_cost(words, shared - words, size, landing - source)
                 cost += _JITTER * random_below(state, 256) / 256
                 if cost < best and words < draft.limit:
                     cost += _landing_cost(draft, last, far, step, landing, words, need)

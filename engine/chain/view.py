@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, cast
 
 import numpy as np
 
+from engine.arrays import spans
 from engine.chain import index as kernels
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.index import Index
 from engine.chain.rows import COUNTED, PRESENT, Filter, Rows
 from engine.chain.sentences import share_punctuated
 from engine.errors import UnknownWordError
+from engine.selection import Content
 from engine.text.spelling import close_spellings, near_spellings
 from engine.text.tokens import LEXICAL, UPPER, WORD, flags_of, fold, split_text, text_of
 from engine.text.vocabulary import BOUNDARY, Vocabulary
@@ -51,11 +54,20 @@ class View:
     def selected(self) -> np.ndarray:
         return self.shows(slice(self.rows.count))
 
+    @property
+    def heard(self) -> np.ndarray:
+        """Which rows the bot read itself."""
+        return self.rows.groups[: self.rows.count] & Content.HEARD != 0
+
     def running_text(self) -> np.ndarray:
         """The tokens that count, in the order in which they were stored."""
         starts = self.rows.starts[: self.rows.count + 1]
         counted = self.selected & (self.rows.states[: self.rows.count] & COUNTED != 0)
         return self.index.tokens[: starts[-1]][np.repeat(counted, np.diff(starts))]
+
+    def words_in(self, rows: np.ndarray) -> int:
+        positions = spans(self.rows.starts[rows], self.rows.starts[rows + 1])
+        return int(np.count_nonzero(self.index.flags[self.index.tokens[positions]] & WORD))
 
     def has_derived(self, build: Callable[..., object], *arguments: Hashable, growth: float = 0.0) -> bool:
         erasures, size = self.memo.stamps.get((build, *arguments), (-1, 0))
@@ -100,6 +112,11 @@ class View:
     def label(self, token: int) -> str:
         return text_of(self.vocabulary.strings[token])
 
+    def word_labels(self) -> list[str]:
+        """Each token's folded word, or "" if it is no word or does not occur."""
+        wanted = (self.index.flags & LEXICAL != 0) & (self.counts > 0)
+        return self.vocabulary.strings.take(np.where(wanted, self.index.folds, 0))
+
     def ranked(self, weights: np.ndarray, most: int, bans: Bans = NO_BANS) -> list[int]:
         """The heaviest tokens. Ties go by spelling, because token numbers depend on what was erased."""
         weights = weights.copy()
@@ -110,7 +127,8 @@ class View:
         entries = zip(
             (-weights[tokens]).tolist(), self.vocabulary.strings.take(tokens), tokens.tolist(), strict=True
         )
-        return [token for _, _, token in sorted(entries)[:most]]
+        allowed = (token for _, spelling, token in sorted(entries) if bans.allow(text_of(spelling)))
+        return list(islice(allowed, most))
 
     def variants(self, token: str) -> list[int]:
         """The forms in which a typed token occurs. One typed with capitals means that form, if it occurs."""
@@ -125,6 +143,11 @@ class View:
         """Whether a token occurs in any letter case."""
         number = self.vocabulary.strings.find(word)
         return (number > 0 and self.counts[number] > 0) or bool(self.variants(word))
+
+    def is_written_small(self, word: str) -> bool:
+        """Whether it occurs without a capital more often than with one."""
+        small, capital = (self.vocabulary.strings.find(form) for form in (word.lower(), word.capitalize()))
+        return small > 0 and self.count([small]) > (capital > 0 and self.count([capital]))
 
     def knows_all(self, text: str) -> bool:
         return all(self.knows(token) for token in split_text(text) if flags_of(token) & WORD)

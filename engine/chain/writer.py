@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.chain.bans import Bans
 from engine.chain.budget import Budget
 from engine.chain.greedy import likeliest_path
 from engine.chain.sentences import ROOM
@@ -44,12 +43,11 @@ class Writer:
         self._state, self._said = state, said
         self._lines = np.zeros((2, 2 * ROOM), np.int32)
 
-    def write(self, view: View, request: Request, goal: Goal, bans: Bans, budget: Budget) -> Sentence:
-        banned = bans.tokens(view.vocabulary)
+    def write(self, view: View, request: Request, goal: Goal, banned: np.ndarray, budget: Budget) -> Sentence:
         if goal.seed:
             self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
-        if not (request.k or request.alpha or request.greedy or request.copies):
-            sentence = self._spliced(view, request, goal, banned, budget)
+        if not request.is_plain:
+            sentence = self.spliced(view, request, goal, banned, budget)
             if len(sentence.tokens):
                 return sentence
         method, k = self._likeliest if request.greedy else self._walked, goal.k
@@ -60,7 +58,7 @@ class Writer:
                 best = sentence if sentence.grade < COPY else sentence._replace(k=goal.k)
         return best
 
-    def _spliced(
+    def spliced(
         self, view: View, request: Request, goal: Goal, banned: np.ndarray, budget: Budget
     ) -> Sentence:
         asked, tries = goal.least > 1, max(_FEWEST_TRIES, min(goal.tries, budget.left // _TRY_WORK))

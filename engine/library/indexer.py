@@ -1,27 +1,34 @@
 """Builds an index in a thread, while the caller goes on storing or fetching its messages."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from engine.arrays import Arrays
 from engine.chain.batch import Batch
 from engine.chain.builder import Builder
+from engine.chain.chain import Chain
 
 
 class Indexer:
+    """Each call waits only for the one before it."""
+
     def __init__(self) -> None:
         self._builder = Builder()
-        self._adding: asyncio.Future[None] | None = None
+        self._working: asyncio.Future[None] | None = None
 
-    async def add(self, columns: list[Any]) -> None:
-        """Waits only for the batch before this one."""
-        await self._added()
-        self._adding = asyncio.ensure_future(asyncio.to_thread(self._builder.add, Batch(*columns)))
+    async def add(self, columns: list[Any], slot: int = 0) -> None:
+        await self._start(lambda: self._builder.add(Batch(*columns), slot))
+
+    async def merge(self, chain: Chain, slot: int) -> None:
+        await self._start(lambda: self._builder.merge(*chain.contents(), slot))
 
     async def finish(self) -> Arrays:
-        await self._added()
+        if self._working:
+            await self._working
         return await asyncio.to_thread(self._builder.finish)
 
-    async def _added(self) -> None:
-        if self._adding:
-            await self._adding
+    async def _start(self, job: Callable[[], None]) -> None:
+        if self._working:
+            await self._working
+        self._working = asyncio.ensure_future(asyncio.to_thread(job))

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
@@ -26,30 +27,34 @@ class Learner:
         self._database = database
         self._limits = limits
         self._queue: deque[Event] = deque()
-        self._by_chain: dict[int, deque[Event]] = {}
+        self._by_chain: dict[ChainKey, deque[Event]] = {}
         self._written = 0
         self._writing = asyncio.Lock()
         self._worker: asyncio.Task[None] | None = None
-        self._overflowing = False
+        self.gaps: set[int] = set()  # channels that have lost a message; whoever reads it again clears this
         self.refusals: dict[int, str] = {}  # why a chain is taking no more text
 
     def submit(self, event: Event) -> None:
-        """Takes effect at once for every query, and reaches the store within moments."""
+        """Take effect at once for every query, and reach the store within moments."""
         if len(self._queue) >= MAX_WAITING and isinstance(event, MessageEvent) and not event.revision:
-            if not self._overflowing:
+            if not self.gaps:
                 log.error(
-                    "%d messages wait for the database; new ones are not learned until it is back.",
+                    "%d messages wait for the database; later ones are read again when it is back.",
                     MAX_WAITING,
                 )
-            self._overflowing = True
+            self.gaps.add(event.chain)
             return
         self._queue.append(event)
-        self._by_chain.setdefault(event.chain, deque()).append(event)
+        self._by_chain.setdefault(event.key, deque()).append(event)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
 
-    def waiting(self, key: ChainKey) -> list[Event]:
-        return list(self._by_chain.get(key.channel, ()))
+    @property
+    def backlog(self) -> int:
+        return len(self._queue)
+
+    def waiting(self, keys: Iterable[ChainKey]) -> list[Event]:
+        return [event for key in keys for event in self._by_chain.get(key, ())]
 
     async def flush(self) -> None:
         """Returns when all that was submitted is stored. After a StoreError, it is still queued."""
@@ -61,26 +66,39 @@ class Learner:
 
     async def _write(self) -> None:
         batch = list(islice(self._queue, _BATCH))
-        try:
-            async with self._database.writing() as transaction:
-                refusals = await events.record(transaction, batch, self._limits)
-        except StoreError:
-            raise
-        except Exception:
-            # Trying again would stop all learning for good. Catching up or `train history` makes it whole.
-            log.exception("%d events could not be stored.", len(batch))
-            refusals = {}
+        while (refusals := await self._attempt(batch)) is None:
+            if len(batch) > 1:  # look for the event that is at fault, and store those before it
+                del batch[len(batch) // 2 :]
+            elif (refusals := await self._attempt(batch)) is not None:
+                break
+            elif isinstance(lost := batch[0], MessageEvent):
+                # Its earlier text still goes, and catching up brings it again.
+                refusals = await self._attempt([lost._replace(text="", only_known=True)]) or {}
+                self.gaps.add(lost.chain)
+                break
+            else:
+                raise StoreError("A deletion could not be stored.")
         for chain in refusals.keys() - self.refusals.keys():
             log.warning("Channel %d is not learning: %s", chain, refusals[chain])
         for event in batch:
             self._queue.popleft()
-            self._by_chain[event.chain].popleft()
-            if not self._by_chain[event.chain]:
-                del self._by_chain[event.chain]
+            self._by_chain[key := event.key].popleft()
+            if not self._by_chain[key]:
+                del self._by_chain[key]
             self.refusals.pop(event.chain, None)
         self.refusals |= refusals
         self._written += len(batch)
-        self._overflowing = False
+
+    async def _attempt(self, batch: list[Event]) -> dict[int, str] | None:
+        """Store the events and return the refusals; or None after a failure that is not the database's."""
+        try:
+            async with self._database.writing() as transaction:
+                return await events.record(transaction, batch, self._limits)
+        except StoreError:
+            raise
+        except Exception:
+            log.exception("%d events could not be stored at once.", len(batch))
+            return None
 
     async def _work(self) -> None:
         failing = False
@@ -102,6 +120,10 @@ class Learner:
         async with self._database.writing() as transaction:
             key = ChainKey.of_channel(chain)
             return (await chains.ensure(transaction, {key: guild}))[key].newest, transaction.clock
+
+    async def clock(self) -> int:
+        """Call before requesting a page of history, for `MessageEvent.seen`."""
+        return await chains.clock(self._database)
 
     async def known_ids(self, channel: int, first: int, last: int) -> set[int]:
         """What is stored from a channel or thread between two ids, to compare with what history shows."""

@@ -5,43 +5,46 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from engine.errors import CancelledError, NoChainError, StoreError
+from engine.chain.bans import BanList, bans_of
+from engine.errors import CancelledError, NoChainError, StoreError, UserError
 from engine.keys import ChainKey
 from engine.library.cache import ChainCache
 from engine.library.eraser import Eraser
 from engine.library.indexer import Indexer
 from engine.library.learner import Learner
 from engine.library.limiter import RequestLimiter
-from engine.library.vectors import train_vectors
-from engine.library.voice import AsyncVoice
+from engine.library.loader import Loader
+from engine.library.memory import MemoryBudget
+from engine.library.snapshots import Snapshots
+from engine.library.vectors import VectorStore
+from engine.library.voice import AsyncVoice, Backend, Listener
 from engine.limits import Limits
+from engine.readers.document import Document
 from engine.selection import Selection
-from engine.store import chains, files
+from engine.store import chains, files, sources
+from engine.store.blocks import Block, File
 from engine.store.channels import ChannelStore
 from engine.store.database import Database
-from engine.store.files import Block, File
+from engine.store.files import Upload
 from engine.store.migrate import open_database
-from engine.vectors.model import Vectors
-from engine.vectors.recipe import Recipe
 
-if TYPE_CHECKING:
-    from engine.readers import Document
+_NO_BANS = BanList()
 
 
 class Library:
-    """Speak and ask through `voice`; learn through `learner`; erase through `forget`."""
+    """Speak and ask through `voice`; learn through `train` and `learner`; erase through `forget`."""
 
     def __init__(self, database: Database, limits: Limits, memory_mb: int) -> None:
-        self.database = database
-        self.limits = limits
-        self.learner = Learner(database, limits)
-        self.cache = ChainCache(database, self.learner, memory_mb << 20)
-        self.forget = Eraser(database, self.learner, self.cache)
+        self.database, self.limits = database, limits
+        self.limiter, self.memory = RequestLimiter(), MemoryBudget(memory_mb << 20)
+        self.learner, self.loader = Learner(database, limits), Loader(database, self.limiter)
+        self.cache = ChainCache(database, self.learner, self.loader, self.memory)
+        self.snapshots = Snapshots(database, self.cache, self.loader, self.memory)
+        self.vectors = VectorStore(database, self.cache)
+        self.forget = Eraser(database, self.learner, self.vectors, self.memory)
         self.channels = ChannelStore(database)
-        self.limiter = RequestLimiter()
-        self._training_vectors = asyncio.Lock()  # one training uses all the cores that it should
+        self._backend = Backend(database, self.cache, self.limiter, self.vectors)
 
     async def close(self) -> None:
         try:
@@ -49,31 +52,46 @@ class Library:
         finally:
             await self.database.close()
 
-    def voice(self, *choices: Selection, bans: Iterable[str] = (), listener: int | None = None) -> AsyncVoice:
-        """The first choice that holds text. `listener` is the asking server; None is the operator."""
-        return AsyncVoice(self.database, self.cache, self.limiter, choices, bans, listener)
+    def voice(
+        self, *choices: Selection, bans: BanList = _NO_BANS, listener: Listener | None = None
+    ) -> AsyncVoice:
+        """The first choice that holds text. Without a `listener`, the operator is asking."""
+        return AsyncVoice(self._backend, choices, bans_of(bans), listener)
 
     async def summary(self, key: ChainKey) -> chains.Listing | None:
         """A chain's size, even if it is empty; None if it does not exist."""
         state = await chains.state_of(self.database, key)
-        return state and chains.Listing(key, state.messages, state.size, state.vectors > 0)
+        return state and chains.Listing.of(state)
 
-    async def chains(self) -> list[chains.Listing]:
-        return await chains.listing(self.database)
+    async def chains(self, server: int | None = None) -> list[chains.Listing]:
+        """The chains that hold text: all, or a server's and those that belong to none."""
+        return await chains.listing(self.database, server)
+
+    async def unshared_chat(self) -> list[ChainKey]:
+        """The installed chains that hold chat which may speak in no server."""
+        return await chains.unshared_chat(self.database)
+
+    async def share(self, key: ChainKey, servers: Iterable[int] | None) -> None:
+        """Say where an installed chain's chat may speak: in these servers or, with None, everywhere."""
+        shared = chains.EVERYWHERE if servers is None else " ".join(map(str, sorted(set(servers))))
+        async with self.database.writing() as transaction:
+            state = (await chains.named(transaction, [key])).get(key)
+            if not (state and state.size):
+                raise UserError(f"There is no chain named “{key}”. See `markov chains`.")
+            await chains.change(transaction, state.id, shared=shared or None)
+
+    async def written_by(self, author: int) -> list[sources.Kept]:
+        await self.learner.flush()
+        return [each async for page in sources.written_by(self.database, author) for each in page]
 
     async def train(
         self,
-        key: ChainKey,
+        upload: Upload,
         documents: Iterable[Document],
-        guild: int | None = None,
-        verified: bool = False,
         progress: Callable[[str], None] = lambda stage: None,
     ) -> list[File]:
-        """Adds all the documents or none, and reports on each. They are read in a thread.
-
-        `verified` vouches for their authors, who then feed `@member`. `progress` is called from any thread.
-        """
-        stop = threading.Event()
+        """Add all the documents or none, and report on each. `progress` is called from any thread."""
+        key, stop = upload.key, threading.Event()
         try:
             read = await asyncio.to_thread(_read, documents, self.limits, progress, stop)
         finally:
@@ -81,30 +99,34 @@ class Library:
         progress("Storing")
         async with self.database.writing() as transaction:
             # A new chain is indexed as it is stored, which spares reading it back.
-            before = await chains.state_in(transaction, key)
+            before = (await chains.named(transaction, [key])).get(key)
             indexer = None if before and before.size else Indexer()
-            await files.record(
-                transaction, key, guild, read, verified, self.limits, indexer.add if indexer else None
-            )
-            state = await chains.state_in(transaction, key)
+            await files.record(transaction, upload, read, self.limits, indexer.add if indexer else None)
+            state = (await chains.named(transaction, [key]))[key]
             progress("Indexing")  # from here on, cancelling may not undo it
         if indexer and state.size:
-            await self.cache.adopt(key, state, indexer.finish())
+            await self.snapshots.adopt(state, indexer.finish())
+        if any(file.renewed for file in read):
+            await self.forget.scrub()
         await self.prepare(key)
         return read
 
     async def prepare(self, key: ChainKey) -> None:
-        """Builds and stores a chain's index now, so that no command has to wait for it."""
+        """Build and store a chain's index now, so that no command has to wait for it."""
         # The text is safe by now, and whoever needs the index next builds it.
         with suppress(NoChainError, StoreError):
-            await self.cache.rebuild(key)
+            merged = any(key in loaded.members for own, loaded in self.memory.loaded().items() if own.server)
+            await self.snapshots.rebuild(key, prune=not merged)
+            if merged:
+                self.memory.release(key)
 
-    async def train_vectors(
-        self, key: ChainKey, recipe: Recipe, progress: Callable[[float], None] | None = None
-    ) -> Vectors:
-        """`progress` gets the fraction done, from another thread. Cancel the task to stop."""
-        async with self._training_vectors:
-            return await train_vectors(self.database, self.cache, key, recipe, progress)
+    async def prepare_all(self) -> None:
+        """Prepare each chain that has no stored index."""
+        async with self.database.reading() as reader:
+            states = await chains.matching(reader)
+        for state in states:
+            if state.size and not state.snapshot:
+                await self.prepare(state.key)
 
 
 @asynccontextmanager
@@ -121,18 +143,22 @@ async def open_library(
 def _read(
     documents: Iterable[Document], limits: Limits, progress: Callable[[str], None], stop: threading.Event
 ) -> list[File]:
-    read, size = [], 0
+    read, size, count, tokens = [], 0, 0, 0
     for document in documents:
-        file, count = File(document.name, document.format, document.skipped), 0
-        height = 100
+        file, height = File(document.name, document.format, document.skipped), 100
         while listed := list(islice(document.messages, height)):
-            file.blocks.append(Block(listed))
-            size += len(file.blocks[-1].data)
-            count += len(listed)
-            height = max(50, min(4096, len(listed) * (1 << 20) // (len(file.blocks[-1].data) + 1)))
-            limits.check_chain(size)
+            file.blocks.append(block := Block(listed))
+            file.length += len(listed)
+            size, count, tokens = size + len(block.data), count + len(listed), tokens + block.tokens()
+            height = max(50, min(4096, len(listed) * (1 << 20) // (len(block.data) + 1)))
+            limits.check_chain(size, count, tokens)
             if stop.is_set():
                 raise CancelledError("Training was cancelled.")
-            progress(f"Reading {document.name}: {count:,} messages")
+            progress(f"Reading {document.name}: {file.length:,} messages")
+        file.fingerprint = (
+            document.fingerprint()
+            if document.fingerprint
+            else file.digests([file.length]).get(file.length, b"")
+        )
         read.append(file)
     return read

@@ -1,77 +1,104 @@
 """What a long-running process does in the background."""
 
 import asyncio
-import json
 import logging
 import time
+from collections import deque
+from collections.abc import Awaitable, Callable
 
-from sqlalchemy import select, update
-
-from engine.errors import LogInUseError, NoChainError, StoreError, UserError
+from engine.errors import NoChainError, StoreError, UserError
 from engine.keys import ChainKey
 from engine.library.library import Library
 from engine.library.loaded import Loaded
-from engine.store.tables import chains
-from engine.vectors.recipe import Recipe
+from engine.library.vectors import recipe_of
+from engine.store import chains, erasure, tables
 
 log = logging.getLogger(__name__)
 
 _PAUSE, _LONGEST_PAUSE = 0.1, 2.0  # seconds after a rebuild: for each MB of the chain, and at most
 _RETRAIN_LEASE = 3600
+_LOG_KEPT = 6  # runs of `prune_logs` for which idle copies of a chain can still follow its log
+_ROW = tables.chains.c
 
 
-async def scrub(library: Library) -> None:
-    """Call about once a minute: takes what was deleted out of the database's bytes, and frees space."""
-    try:
-        await library.forget.scrub()
-    except LogInUseError:
-        log.info("Another program is reading the database, so its log is emptied later.")
-    await library.database.reclaim()
+class Maintenance:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._ticks: deque[int] = deque(maxlen=_LOG_KEPT)
 
+    def chores(self) -> list[tuple[Callable[[], Awaitable[None]], float]]:
+        """Each with the seconds between two runs."""
+        minutely = self.scrub, self.rebuild_indexes, self.retrain_vectors
+        return [
+            *((chore, 60) for chore in minutely),
+            (self._library.snapshots.save_builds, 1),
+            (self.prune_logs, 600),
+        ]
 
-async def rebuild_indexes(library: Library) -> None:
-    """Call about once a minute: rebuilds those that have fallen behind."""
-    snapshots = dict(map(tuple, await library.database.rows(select(chains.c.id, chains.c.snapshot))))
-    cache = library.cache
-    due = [key for key, loaded in cache.loaded().items() if _needs_rebuild(loaded, snapshots)]
-    # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
-    due += [key for key, replay_cost in cache.replay_cost.items() if replay_cost >= 1]
-    for key in dict.fromkeys(due):
-        with cache.room_to_rebuild(key) as nbytes:
+    async def scrub(self) -> None:
+        """Take what was deleted out of the database's bytes, and free space."""
+        await self._library.forget.scrub()
+        await self._library.database.reclaim()
+
+    async def prune_logs(self) -> None:
+        database = self._library.database
+        self._ticks.append(await chains.clock(database))
+        async with database.reading() as reader:
+            due = await erasure.prunable(reader, self._ticks[0])
+        for chain_id, version in due:
+            async with database.writing() as transaction:
+                await erasure.prune_log(transaction, chain_id, version)
+
+    async def rebuild_indexes(self) -> None:
+        """Rebuild those that have fallen behind."""
+        library, memory, costs = self._library, self._library.memory, self._library.loader.replay_cost
+        async with library.database.reading() as reader:
+            stored = {state.key for state in await chains.matching(reader, _ROW.snapshot > 0)}
+        due = [key for key, loaded in memory.loaded().items() if _needs_rebuild(key, loaded, stored)]
+        # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
+        due += [key for key, cost in costs.items() if cost >= 1]
+        for key in dict.fromkeys(due):
+            with memory.room_to_rebuild(key) as nbytes:
+                try:
+                    await library.snapshots.rebuild(key)
+                except NoChainError:
+                    costs.pop(key, None)
+                if not nbytes:
+                    memory.release(key)
+                # Or hundreds of rebuilds would crowd out replies. Meanwhile the freed memory leaves the
+                # process.
+                await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * max(1, nbytes >> 20)))
+
+    async def retrain_vectors(self) -> None:
+        """Retrain the vectors that an erasure discarded."""
+        database = self._library.database
+        due = _ROW.recipe.is_not(None) & (_ROW.vectors == 0) & (_ROW.retrain_after < int(time.time()))
+        async with database.reading() as reader:
+            states = await chains.matching(reader, due)
+        for state in states:
+            async with database.writing() as transaction:
+                if not await chains.change(
+                    transaction, state.id, due, retrain_after=int(time.time()) + _RETRAIN_LEASE
+                ):
+                    continue
             try:
-                await cache.rebuild(key)
-            except NoChainError:
-                cache.replay_cost.pop(key, None)
-            # Or hundreds of rebuilds would crowd out replies. Meanwhile the freed memory leaves the process.
-            await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * max(1, nbytes >> 20)))
+                recipe, channels = recipe_of(state)
+                await self._library.vectors.train(state.key, recipe, channels=channels)
+            except StoreError:
+                raise
+            except UserError as error:
+                log.info("The vectors of chain %s were not retrained: %s", state.name, error)
+                async with database.writing() as transaction:
+                    await chains.change(transaction, state.id, recipe=None)
 
 
-def _needs_rebuild(loaded: Loaded, snapshots: dict[int, int]) -> bool:
-    if loaded.state is None:
-        return False
+def _needs_rebuild(key: ChainKey, loaded: Loaded, stored: set[ChainKey]) -> bool:
     chain = loaded.chain
     if chain.drift > max(10_000, chain.size // 16):
         return True
     # Every deletion costs a chain its snapshot, so a large one waits longer for the next.
-    return not snapshots.get(loaded.state.id) and time.monotonic() - loaded.built_at > chain.size / 20_000
-
-
-async def retrain_vectors(library: Library) -> None:
-    """Call about once a minute: retrains the vectors that an erasure discarded."""
-    now = int(time.time())
-    due = chains.c.recipe.is_not(None) & (chains.c.vectors == 0) & (chains.c.retrain_after < now)
-    for state in await library.database.rows(select(chains).where(due)):
-        own = update(chains).where(chains.c.id == state.id)
-        async with library.database.writing() as transaction:
-            if not await transaction.run(
-                own.where(due).values(retrain_after=int(time.time()) + _RETRAIN_LEASE)
-            ):
-                continue
-        try:
-            await library.train_vectors(ChainKey(state.name), Recipe(**json.loads(state.recipe)))
-        except StoreError:
-            raise
-        except UserError as error:
-            log.info("The vectors of chain %s were not retrained: %s", state.name, error)
-            async with library.database.writing() as transaction:
-                await transaction.run(own.values(recipe=None))
+    return (
+        key in loaded.members
+        and key not in stored
+        and time.monotonic() - loaded.built_at > chain.size / 20_000
+    )

@@ -1,36 +1,44 @@
 """A voice of stored chains: opens them, and asks `engine.voice.Voice` in a thread."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from engine.chain.analysis import Matrix, Shape
-from engine.chain.bans import bans_of
-from engine.chain.generator import Utterance
-from engine.chain.model import Perplexity, Score
-from engine.chain.rows import Filter
-from engine.errors import NoChainError
-from engine.keys import ChainKey
+from engine.chain.bans import Bans
+from engine.chain.batch import SLOT_SHIFT
+from engine.characters.cast import Imitation, Speaker
+from engine.errors import NoChainError, NotSharedError
+from engine.keys import SAMPLE, ChainKey
 from engine.library.cache import ChainCache
+from engine.library.filters import files_of, filter_for, place_of
 from engine.library.limiter import RequestLimiter
 from engine.library.loaded import Loaded
-from engine.library.vectors import load_vectors
-from engine.messages import Message
-from engine.options import MAX_MODEL_K, Request
-from engine.selection import Selection
-from engine.store import chains
-from engine.store.chains import Origin
+from engine.library.vectors import VectorStore, recipe_of
+from engine.selection import Content, Part, Selection
+from engine.store import chains, exclusions, sources
+from engine.store.chains import ChainState
 from engine.store.database import Database
-from engine.voice import Text, Voice, words_of
-lazy from engine.plots.pictures import draw_graph, draw_map
+from engine.store.sources import Origin
+from engine.vectors.model import Vectors
+from engine.voice import NO_VECTORS, Counts, Text, Voice
+
+
+class Backend(NamedTuple):
+    database: Database
+    cache: ChainCache
+    limiter: RequestLimiter
+    vectors: VectorStore
+
+
+class Listener(NamedTuple):
+    """Who will hear a voice."""
+
+    server: int
+    imitation: bool = True  # whether the speakers of a chat may be imitated there
 
 
 class Stats(NamedTuple):
-    messages: int
-    sentences: int
-    tokens: int
-    vocabulary: int
-    shape: Shape | None  # if a k was given
+    counts: Counts
     files: list[str]
     has_vectors: bool
 
@@ -38,113 +46,156 @@ class Stats(NamedTuple):
 class Source(NamedTuple):
     fragment: str
     origin: Origin
+    chain: ChainKey
+
+
+class _Opened(NamedTuple):
+    part: Part
+    loaded: Loaded
+    text: Text
 
 
 class AsyncVoice:
     """Speaks from the first of `choices` that holds text, which becomes `selection`."""
 
     def __init__(
-        self,
-        database: Database,
-        cache: ChainCache,
-        limiter: RequestLimiter,
-        choices: Sequence[Selection],
-        bans: Iterable[str],
-        listener: int | None,
+        self, backend: Backend, choices: Sequence[Selection], bans: Bans, listener: Listener | None
     ) -> None:
-        self._database, self._cache, self._limiter = database, cache, limiter
-        self._choices = choices
-        self._bans = bans_of(frozenset(bans))
-        self._server = listener or 0
+        self._database, self._cache, self._limiter, self._vectors = backend
+        self._choices, self._listener = choices, listener
+        self._server = listener.server if listener else 0
+        self.bans = bans
         self.selection = choices[0]
+        self.unshared: list[
+            ChainKey
+        ] = []  # choices that were passed over because their chat may not speak here
+        self.real_speakers: list[
+            tuple[str, str]
+        ] = []  # of chats, whom it last imitated, each with their file
 
     @property
     def key(self) -> ChainKey:
         return self.selection.key
 
-    @property
-    def member(self) -> int:
-        return self.selection.parts[0].member
+    async def ask[Result](self, question: Callable[[Voice], Result], vectors: bool = False) -> Result:
+        """Run a question in a thread. Say if it needs the `vectors`."""
+        async with self._open() as opened:
+            found = await self._vectors_of(opened) if vectors else NO_VECTORS
+            imitation = await self._imitation(opened)
 
-    @asynccontextmanager
-    async def _open(self, settled: bool = False) -> AsyncIterator[Loaded]:
-        async with AsyncExitStack() as stack:
-            stack.enter_context(self._limiter.admitted(self._server))
-            for self.selection in self._choices:  # noqa: B020
-                if not self.key.channel:  # every server may speak from it
-                    await stack.enter_async_context(self._limiter.turn(self.key, self._server))
-                try:
-                    loaded = await stack.enter_async_context(self._cache.open(self.key, settled))
-                    break
-                except NoChainError:
-                    if self.selection is self._choices[-1]:
-                        raise
-            yield loaded
+            def run() -> tuple[Result, list[Speaker]]:
+                voice = Voice([each.text for each in opened], self.bans, found, imitation, self.key == SAMPLE)
+                return question(voice), voice.imitated
 
-    async def _ask[Result](self, question: Callable[[Voice], Result], vectors: bool = False) -> Result:
-        async with self._open() as loaded:
-            found = vectors and await load_vectors(self._database, loaded)
-            texts = [Text(loaded.chain, Filter(author=self.member))]
-            self._state = loaded.state
-            return await self._limiter.in_thread(
-                self._server,
-                lambda: question(Voice(texts, self._bans, found or "This chain has no word vectors yet.")),
-            )
-
-    async def say(self, request: Request, count: int = 1, seed: int | None = None) -> list[Utterance]:
-        return await self._ask(lambda voice: voice.say(request, count, seed), request.about)
-
-    async def answer(self, text: str, request: Request) -> Utterance:
-        return await self._ask(lambda voice: voice.answer(text, request), vectors=True)
-
-    async def complete(self, prefix: str) -> list[str]:
-        return await self._ask(lambda voice: voice.complete(prefix))
+            result, imitated = await self._limiter.in_thread(self._server, run)
+            names = await self._file_names(opened, {speaker.place for speaker in imitated if speaker.is_real})
+            self.real_speakers = [
+                (each.name, names.get(each.place, "a file")) for each in imitated if each.is_real
+            ]
+            return result
 
     async def stats(self, k: int | None = None) -> Stats:
-        counts, state = await self._ask(lambda voice: voice.counts(k)), self._state
-        async with self._database.reading() as reader:
-            files = [name for _, _, name in await chains.files(reader, state.id)] if state else []
-        return Stats(*counts, files, bool(state and state.vectors))
-
-    async def matrix(self, k: int) -> Matrix:
-        return await self._ask(lambda voice: voice.matrix(k))
-
-    async def graph(self, word: str) -> bytes:
-        """A PNG."""
-        return await draw_graph(*await self._ask(lambda voice: voice.graph(word)))
+        async with self._open() as opened:
+            counts, places = await self._in_thread(
+                opened, lambda voice: (voice.counts(k), voice.file_places())
+            )
+            state = await self._vector_state(opened[0])
+            usable = bool(state and state.vectors and _hears_all_of(opened[0], state))
+            return Stats(counts, list((await self._file_names(opened, places)).values()), usable)
 
     async def sources(self, sentence: str) -> list[Source]:
-        async with self._open(settled=True):
-            pass
-        found = await self._ask(
-            lambda voice: [
-                (each.text, int(voice.view.rows.keys[each.row])) for each in voice.stretches(sentence)
-            ]
+        found = []
+        async with self._open(settled=True) as opened:
+            for text, part, row in await self._in_thread(opened, lambda voice: voice.stretches(sentence)):
+                loaded = opened[part].loaded
+                key, slot = int(loaded.chain.rows.keys[row]), loaded.chain.rows.groups[row] >> SLOT_SHIFT
+                state = next(
+                    (member.state for member in loaded.members.values() if member.slot == slot), None
+                )
+                if not state:
+                    found.append(Source(text, Origin("the built-in sample", None, None), SAMPLE))
+                elif origin := await sources.origin(self._database, state.id, key):
+                    found.append(Source(text, origin, state.key))
+        return found
+
+    async def _in_thread[Result](self, opened: list[_Opened], question: Callable[[Voice], Result]) -> Result:
+        texts = [each.text._replace(speaker="") for each in opened]
+        return await self._limiter.in_thread(self._server, lambda: question(Voice(texts, self.bans)))
+
+    @asynccontextmanager
+    async def _open(self, settled: bool = False) -> AsyncIterator[list[_Opened]]:
+        with self._limiter.admitted(self._server):
+            for selection in self._choices:
+                async with AsyncExitStack() as stack:
+                    try:
+                        opened = await self._open_parts(stack, selection, settled)
+                    except NoChainError as error:
+                        self.unshared += [selection.key] * isinstance(error, NotSharedError)
+                        if selection is self._choices[-1]:
+                            raise
+                        continue
+                    self.selection = selection
+                    yield opened
+                    return
+
+    async def _open_parts(self, stack: AsyncExitStack, selection: Selection, settled: bool) -> list[_Opened]:
+        held, opened = {}, []
+        # In one order for everyone, or two blends could each wait for the other's chain.
+        for key in sorted({part.key for part in selection.parts}):
+            members = frozenset(
+                scope.key for part in selection.parts if part.key == key for scope in part.scopes
+            )
+            held[key] = await stack.enter_async_context(self._cache.open(key, settled, members))
+        for part in selection.parts:
+            loaded = held[part.key]
+            only = await filter_for(self._database, loaded, part, self._listener and self._server)
+            if not loaded.chain.has_view(only):
+                await self._limiter.in_thread(self._server, lambda: loaded.chain.view(only))  # noqa: B023
+            if not loaded.chain.view(only).size:
+                if part.key.is_installed and only.groups is not None:
+                    raise NotSharedError(
+                        f"“{part.key}” holds only chat, which whoever runs me has not shared here."
+                    )
+                raise NoChainError("There is no text to speak from yet.")
+            opened.append(_Opened(part, loaded, Text(loaded.chain, only, part.speaker, part.weight)))
+        return opened
+
+    async def _imitation(self, opened: list[_Opened]) -> Imitation:
+        if not any(
+            group & Content.EXPORTS for each in opened for group in each.loaded.chain.rows.held_groups
+        ):
+            return Imitation(allowed=False)
+        async with self._database.fast_read() as reader:
+            unwilling = await exclusions.forbidding_imitation(reader)
+        return Imitation(not self._listener or self._listener.imitation, unwilling)
+
+    async def _vector_state(self, opened: _Opened) -> ChainState | None:
+        key, members = opened.part.key, opened.loaded.members
+        return members[key].state if key in members else await chains.state_of(self._database, key)
+
+    async def _vectors_of(self, opened: list[_Opened]) -> Vectors | str:
+        """Those of the heaviest part, or why there are none."""
+        heaviest = max(opened, key=lambda each: each.part.weight)
+        if not (state := await self._vector_state(heaviest)) or not state.recipe:
+            return NO_VECTORS
+        if not _hears_all_of(heaviest, state):
+            return "The word vectors were trained on text that may not speak here."
+        if vectors := await self._vectors.load(heaviest.loaded, state):
+            return vectors
+        cause = (
+            "were damaged" if state.vectors or not state.forgotten else "went with the text that was erased"
         )
-        keys, state = [key for _, key in found], self._state
-        sample = dict.fromkeys(keys, Origin("the built-in sample", None, None))
-        origins = await chains.origins(self._database, state.id, keys) if state else sample
-        return [Source(text, origins[key]) for text, key in found if key in origins]
+        return f"The word vectors {cause}. A running bot trains them again within minutes."
 
-    async def predict(self, text: str, k: int = MAX_MODEL_K, count: int = 8) -> list[tuple[str, float]]:
-        return await self._ask(lambda voice: voice.predict(text, k, count))
+    async def _file_names(self, opened: list[_Opened], places: set[int]) -> dict[int, str]:
+        members = [member for each in opened for member in each.loaded.members.values() if places]
+        files = [file for member in members for file in await files_of(self._database, member)]
+        return {place: file.name for file in files if (place := place_of(file)) in places}
 
-    async def score(self, text: str, k: int = MAX_MODEL_K) -> Score:
-        return await self._ask(lambda voice: voice.score(text, k))
 
-    async def perplexity(self, messages: Iterable[Message], k: int = MAX_MODEL_K) -> Perplexity:
-        return await self._ask(lambda voice: voice.perplexity(messages, k))
-
-    async def similar(self, word: str, count: int = 8) -> list[tuple[str, float]]:
-        return await self._ask(lambda voice: voice.similar(word, count), vectors=True)
-
-    async def analogy(self, text: str, count: int = 8) -> list[tuple[str, float]]:
-        return await self._ask(lambda voice: voice.analogy(text, count), vectors=True)
-
-    async def map(self, text: str = "") -> bytes:
-        """A PNG of the given words' neighbourhood, or of the commonest words."""
-        given = words_of(text)
-        return await draw_map(*await self._ask(lambda voice: voice.map_points(given), vectors=True), given)
-
-    async def export_vectors(self, stream: TextIO) -> None:
-        await self._ask(lambda voice: voice.export_vectors(stream), vectors=True)
+def _hears_all_of(opened: _Opened, state: ChainState) -> bool:
+    """Whether all the text that the vectors were trained on may speak here."""
+    part, only = opened.part, opened.text.filter
+    if not part.server:
+        return only.groups is None and not only.hidden
+    return recipe_of(state)[1] <= {scope.key.channel for scope in part.scopes if scope.content == Content.ALL}

@@ -35,7 +35,7 @@ def _lacking(font: FT2Font, characters: set[str]) -> set[str]:
     return {character for character in characters if not font.get_char_index(ord(character))}
 
 
-def _choose_fonts(labels: Iterable[str]) -> tuple[list[str], set[str]]:
+def choose_fonts(labels: Iterable[str]) -> tuple[list[str], set[str]]:
     """Font families to try in turn, and the characters that no font on this machine has."""
     families = [_BUNDLED]
     missing = _lacking(font_manager.get_font(font_manager.findfont(_BUNDLED)), set("".join(labels)))
@@ -60,7 +60,7 @@ class Fonts:
     """Spells and measures a set of labels with this machine's fonts. Plain ASCII always works too."""
 
     def __init__(self, labels: Iterable[str]) -> None:
-        self._families, self._missing = _choose_fonts(map(shorten, labels))
+        self._families, self._missing = choose_fonts(map(shorten, labels))
         self._ruler = RendererAgg(1, 1, 72)
 
     def spell(self, label: str) -> str:

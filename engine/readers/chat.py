@@ -7,7 +7,8 @@ from itertools import chain
 from engine.messages import Kind, Message
 from engine.readers.chunks import LONGEST, passages
 from engine.readers.document import FileError, Reading
-from engine.text.chat import clean_chat, is_command
+from engine.text.chat import clean_chat
+from engine.text.commands import is_command
 
 BOTS = "from bots"
 SYSTEM = "system messages"

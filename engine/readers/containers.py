@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+import xxhash
+
 # ISA-L inflates several times faster than zlib, which is much of a large export's reading time.
 lazy from isal import isal_zlib
 
@@ -31,6 +33,7 @@ class Budget:
         self._name = name
         self._megabytes = megabytes
         self._left = megabytes << 20
+        self.hash = xxhash.xxh3_128()  # of the document that is being read
 
     def require(self, size: int) -> None:
         if size > self._left:
@@ -46,6 +49,7 @@ class Budget:
     def counted(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         for block in blocks:
             self.spend(len(block))
+            self.hash.update(block)
             yield block
 
 

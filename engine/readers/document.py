@@ -1,7 +1,7 @@
 """What readers produce, and how they fail."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from engine.messages import Message
@@ -18,6 +18,7 @@ class Document:
     format: str
     messages: Iterator[Message]
     skipped: Counter[str] = field(default_factory=Counter)  # complete once `messages` is exhausted
+    fingerprint: Callable[[], bytes] | None = None  # of its bytes; call it when `messages` is exhausted
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Reading:
     format: str = ""
     skipped: Counter[str] = field(default_factory=Counter)
     owner: int = 0  # the Discord user who wrote every message, as in a data package
+    text_field: str = ""  # the column or key that the user says holds the text
 
 
 class FileError(Exception):

@@ -36,10 +36,10 @@ class _Place(NamedTuple):
 
 
 class Walk:
-    def __init__(self, format: str, limits: Limits) -> None:
+    def __init__(self, format: str, limits: Limits, field: str) -> None:
         if format not in FORMATS:
             raise UserError(f"“{format[:40]}” is not a format. Use one of: {', '.join(FORMATS)}.")
-        self._format = format
+        self._format, self._field = format, field
         self._limits = limits
 
     def path(self, path: Path) -> Iterator[Document]:
@@ -77,10 +77,10 @@ class Walk:
                 yield from self._container(entries, inside)
         else:
             refuse_foreign_bytes(start)
-            reading = Reading(self._limits.token_length)
+            reading = self._reading(budget)
             file = TextFile(place.name, budget.counted(blocks))
             reading.format, module = _text_format(file, self._format)
-            yield _document(module.read(file, reading), reading, place)
+            yield _document(module.read(file, reading), reading, place, budget)
 
     def _deeper(self, place: _Place) -> _Place:
         if place.depth >= self._limits.archive_depth:
@@ -123,8 +123,15 @@ class Walk:
             yield from self._file(read_blocks(stream), seekable, place, entry.budget)
 
     def _folder(self, module: ModuleType, files: dict[str, Entry], place: _Place) -> Document:
-        reading = Reading(self._limits.token_length)
-        return _document(module.read_folder(files, reading), reading, place)
+        budget = next(iter(files.values())).budget
+        reading = self._reading(budget)
+        return _document(module.read_folder(files, reading), reading, place, budget)
+
+    def _reading(self, budget: Budget) -> Reading:
+        """Start on a document. Read in another way, the same bytes are another."""
+        budget.hash.reset()
+        budget.hash.update(f"{self._format} {self._field}".encode(errors="replace"))
+        return Reading(self._limits.token_length, text_field=self._field)
 
 
 def _text_format(file: TextFile, format: str) -> tuple[str, ModuleType]:
@@ -153,7 +160,7 @@ def _sources(
     yield from grouped.items()
 
 
-def _document(batches: Batches, reading: Reading, place: _Place) -> Document:
+def _document(batches: Batches, reading: Reading, place: _Place, budget: Budget) -> Document:
     """Reads as far as the first message, which settles the format and that there is any text."""
     first = next(filter(None, batches), None)
     if first is None:
@@ -164,7 +171,8 @@ def _document(batches: Batches, reading: Reading, place: _Place) -> Document:
         with _blaming(place):
             yield from batches
 
-    return Document(place.name, reading.format, chain.from_iterable(all_batches()), reading.skipped)
+    messages = chain.from_iterable(all_batches())
+    return Document(place.name, reading.format, messages, reading.skipped, budget.hash.digest)
 
 
 def _nothing_usable(skipped: Counter[str]) -> NotTextError:

@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 from sqlalchemy import bindparam, delete, select
 
-from engine.errors import StoreError
+from engine.errors import DamageError
 from engine.store.database import Database, Transaction
 from engine.store.engines import PAGE_SIZE
 from engine.store.queries import Source
@@ -17,13 +17,14 @@ from engine.store.tables import blobs
 
 INDEX, VECTORS = "index", "vectors"
 # Raise the index's whenever its arrays or the tokeniser change: an older snapshot is then rebuilt.
-_FORMATS = {INDEX: 2, VECTORS: 1}
+_FORMATS = {INDEX: 3, VECTORS: 1}
 _PART = 1 << 20
+_LONGEST = 1 << 33  # items; a header that claims more is damaged
 # SQLite may leave stale copies of the start of a row behind, but never of what overflows its page.
 # It is noise so that PostgreSQL gives up at once on compressing a part, which is slow and gains little.
 _PADDING = hashlib.shake_128().digest(PAGE_SIZE)
 _DTYPES = {np.dtype(name).str for name in ("u1", "u4", "i2", "i4", "i8", "f4", "f8")}
-_DAMAGE = ValueError, KeyError, TypeError, IndexError, MemoryError, StoreError
+_DAMAGE = ValueError, KeyError, TypeError, IndexError, DamageError
 
 _HEADERS = select(blobs.c.chain_id, blobs.c.data).where(blobs.c.kind == INDEX, blobs.c.part == 0)
 _PARTS = (
@@ -106,6 +107,8 @@ async def _load(reader: Source, chain_id: int, kind: str, stamp: int) -> dict[st
     if (header["format"], header["stamp"]) != (_FORMATS[kind], stamp) or {
         entry[1] for entry in layout
     } - _DTYPES:
+        return None
+    if sum(length for _, _, length in layout) > _LONGEST:
         return None
     arrays = {name: np.empty(length, dtype) for name, dtype, length in layout}
     checksum = xxhash.xxh3_64()

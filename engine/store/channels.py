@@ -1,6 +1,7 @@
-"""What the bot keeps about Discord: channels' settings, unfinished jobs, and servers that removed it."""
+"""What the bot keeps about Discord: settings, unfinished jobs, and servers that removed it."""
 
 import json
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,9 +10,10 @@ from sqlalchemy import ColumnElement, Table, bindparam, delete, select, union, u
 from engine.keys import ChainKey
 from engine.store.database import Database, Transaction
 from engine.store.queries import Reader
-from engine.store.tables import chains, channels, departures, jobs, messages
+from engine.store.tables import chains, channels, departures, jobs, messages, meta, servers
 
 Json = dict[str, Any]
+UNSET = sentinel("UNSET")
 
 
 class Record(NamedTuple):
@@ -41,22 +43,45 @@ class ChannelStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def all_settings(self) -> list[Record]:
+    async def all_settings(self) -> tuple[list[Record], list[Record]]:
+        """Those of channels, and those of servers. A server's record has its id as its `channel`."""
         async with self._database.frozen() as reader:
-            return await _read(reader, channels)
+            return await _read(reader, channels), await _read(reader, servers)
 
-    async def change_settings(self, changes: Iterable[Record]) -> list[Record]:
-        """Sets the given fields and keeps the rest, which another process may have set. Returns all."""
-        wanted = {change.channel: change for change in changes}
+    async def change_settings(self, changes: Iterable[Record], of_servers: bool = False) -> list[Record]:
+        """Set the given fields and keep the rest, which another process may have set. Returns all.
+
+        A field given as UNSET is removed.
+        """
+        wanted, table = {change.channel: change for change in changes}, servers if of_servers else channels
         async with self._database.writing() as transaction:
-            records = await _read(transaction, channels, channels.c.id.in_(wanted))
+            records = await _read(transaction, table, table.c.id.in_(wanted))
             stored = {record.channel: record.fields for record in records}
-            merged = [
-                change._replace(fields=stored.get(channel, {}) | change.fields)
-                for channel, change in wanted.items()
-            ]
-            await _replace(transaction, channels, merged)
+            merged = []
+            for channel, change in wanted.items():
+                fields = (stored.get(channel, {}) | change.fields).items()
+                merged.append(
+                    change._replace(fields={name: value for name, value in fields if value is not UNSET})
+                )
+            await _replace(transaction, table, merged)
         return merged
+
+    async def claim(self, owners: Mapping[int, int]) -> None:
+        """Record which server these channels' chains belong to, which the trainer cannot know."""
+        claims = [{"key": ChainKey.of_channel(channel), "guild": guild} for channel, guild in owners.items()]
+        async with self._database.writing() as transaction:
+            own = update(chains).where(chains.c.name == bindparam("key"))
+            await transaction.run(own.values(guild_id=bindparam("guild")), claims)
+
+    async def application(self) -> int:
+        """The Discord application whose servers the database holds, or 0."""
+        return int((await self._database.rows(select(meta.c.application)))[0][0])
+
+    async def bind(self, application: int) -> None:
+        """Tie the database to an application. Every server's week to invite it starts anew."""
+        async with self._database.writing() as transaction:
+            await transaction.run(update(meta).values(application=application))
+            await transaction.run(delete(departures))
 
     async def jobs_of(self, guild: int) -> list[Record]:
         async with self._database.reading() as reader:
@@ -83,15 +108,18 @@ class ChannelStore:
         return {place for (place,) in await self._database.rows(query)} - {None, channel}
 
     async def known_guilds(self) -> set[int]:
-        query = union(select(channels.c.guild_id), select(chains.c.guild_id))
+        query = union(select(channels.c.guild_id), select(chains.c.guild_id), select(servers.c.id))
         return {guild for (guild,) in await self._database.rows(query) if guild}
 
     async def all_departures(self) -> dict[int, int]:
-        """When each server was first found to have removed the bot, in Unix time."""
-        return dict(map(tuple, await self._database.rows(select(departures))))
+        """For each server that has removed the bot, how many seconds the bot has run since."""
+        return dict(map(tuple, await self._database.rows(select(departures.c.guild_id, departures.c.waited))))
 
-    async def change_departures(self, left: Mapping[int, int], returned: Iterable[int]) -> None:
+    async def change_departures(self, waited: Mapping[int, int], returned: Iterable[int]) -> None:
         async with self._database.writing() as transaction:
             one = delete(departures).where(departures.c.guild_id == bindparam("guild"))
-            await transaction.run(one, [{"guild": guild} for guild in (*left, *returned)])
-            await transaction.insert(departures, list(left.items()))
+            await transaction.run(one, [{"guild": guild} for guild in (*waited, *returned)])
+            now = int(time.time())
+            await transaction.insert(
+                departures, [(guild, now - long, long) for guild, long in waited.items()]
+            )

@@ -2,7 +2,11 @@
 
 import os
 
-from engine.errors import StoreError
+lazy from cryptography.exceptions import InvalidTag
+lazy from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+lazy from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+
+from engine.errors import DamageError, StoreError
 
 _CHECK = b"ravenry"
 
@@ -22,13 +26,8 @@ class Cipher:
 
 class KeyedCipher(Cipher):
     def __init__(self, key: str, salt: bytes | None = None, check: bytes | None = None) -> None:
-        from cryptography.exceptions import InvalidTag
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-        from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-
         self.salt = salt or os.urandom(16)
         self._aes = AESGCM(Scrypt(self.salt, length=32, n=2**14, r=8, p=1).derive(key.encode()))
-        self._failures = InvalidTag, ValueError
         self.check = check or self.seal(_CHECK, "check")
 
     def seal(self, plain: bytes, place: str) -> bytes:
@@ -38,8 +37,8 @@ class KeyedCipher(Cipher):
     def open(self, sealed: bytes, place: str) -> bytes:
         try:
             return self._aes.decrypt(sealed[:12], sealed[12:], place.encode())
-        except self._failures:
-            raise StoreError("Stored data is damaged or was tampered with. Restore a backup.") from None
+        except InvalidTag, ValueError:
+            raise DamageError("Stored data is damaged or was tampered with. Restore a backup.") from None
 
 
 def cipher_for(key: str | None, salt: bytes | None, check: bytes | None, what: str) -> Cipher:

@@ -1,6 +1,7 @@
 """An open database: its reads and its transactions. Where SQLite and PostgreSQL differ, they differ here."""
 
 import asyncio
+import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -19,12 +20,13 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from engine.errors import LogInUseError
+from engine.errors import StoreError
 from engine.store.cipher import Cipher, cipher_for
 from engine.store.engines import LOCK_SECONDS, PAGE_SIZE, explain, make_engine, make_pool
 from engine.store.queries import PostgresFastReader, Reader, Source, SqliteFastReader
 from engine.store.tables import meta, texts
 
+_LOG_SECONDS = 5
 _META = select(meta)
 _RECLAIM = [
     "CREATE TABLE kept AS SELECT * FROM texts WHERE seq IN (SELECT seq FROM messages) ORDER BY seq",
@@ -82,7 +84,7 @@ class Transaction(Reader):
 
 
 class Database:
-    """Made by `opening.open_database`."""
+    """Made by `migrate.open_database`."""
 
     def __init__(self, url: str, key: str | None, what: str = "The database") -> None:
         self.engine = make_engine(url)
@@ -93,6 +95,20 @@ class Database:
         self._writer = asyncio.Lock()  # first come, first served, which SQLite's own lock is not
         self._direct: sqlite3.Connection | None = None
         self._pool = None if self.is_sqlite else make_pool(url)
+        self._file = self._identity()
+
+    def _identity(self) -> int | None:
+        with suppress(OSError):
+            return os.stat(str(self.engine.url.database)).st_ino if self.is_sqlite else None
+        return None
+
+    def _require_file(self) -> None:
+        """SQLite would go on writing to a deleted file, or make an empty one."""
+        if self._identity() != self._file:
+            raise StoreError(
+                "The database file was deleted or replaced while in use. Put it back, or restart to begin "
+                "anew."
+            )
 
     async def close(self) -> None:
         if self._direct:
@@ -104,6 +120,7 @@ class Database:
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[Reader]:
         """Each statement sees what was committed when it began."""
+        self._require_file()
         try:
             async with self.engine.connect() as connection:
                 yield Reader(connection, self.cipher)
@@ -119,6 +136,7 @@ class Database:
             return
         try:
             if self._pool is None:
+                self._require_file()
                 self._direct = self._direct or sqlite3.connect(str(self.engine.url.database), timeout=1)
                 yield SqliteFastReader(self._direct, self.cipher)
             else:
@@ -140,6 +158,7 @@ class Database:
                     await connection.exec_driver_sql(statement)
                 yield reader
                 await connection.exec_driver_sql("COMMIT")
+                self._require_file()
             except BaseException:
                 # Closing the connection rolls back whatever state it is in.
                 with suppress(Exception):
@@ -184,11 +203,14 @@ class Database:
             self.cipher = cipher_for(self.key, state.salt, state.key_check, self.what)
         return self.cipher
 
-    async def flush_log(self) -> None:
-        """Empties SQLite's write-ahead log, which still holds the pages as they were before an erasure."""
+    async def flush_log(self) -> bool:
+        """Empties SQLite's write-ahead log, which still holds the pages as they were before an erasure.
+
+        Returns False if another program is still reading from it.
+        """
         if not self.is_sqlite:
-            return
-        deadline = time.monotonic() + LOCK_SECONDS
+            return True
+        deadline = time.monotonic() + _LOG_SECONDS
         while time.monotonic() < deadline:
             # It waits for readers, such as a backup. Short tries let other writes in between.
             async with self._writer, self.reading() as reader:
@@ -196,14 +218,11 @@ class Database:
                 try:
                     await run("PRAGMA busy_timeout=100")
                     if not (await run("PRAGMA wal_checkpoint(TRUNCATE)")).scalar():
-                        return
+                        return True
                 finally:
                     await run(f"PRAGMA busy_timeout={LOCK_SECONDS * 1000}")
             await asyncio.sleep(0.3)
-        raise LogInUseError(
-            "The text is erased, but another program is reading the database, so its log still holds a copy. "
-            "Repeat this when that has finished."
-        )
+        return False
 
     async def reclaim(self, always: bool = False) -> None:
         """Rewrites a SQLite file once erased text takes up a quarter of it. PostgreSQL sees to itself."""
@@ -211,7 +230,7 @@ class Database:
             if always:
                 async with self.reading() as reader:
                     await reader.connection.exec_driver_sql(
-                        "VACUUM FULL texts, blobs, sources, channels, jobs"
+                        "VACUUM FULL texts, blobs, sources, channels, servers, jobs"
                     )
             return
         async with self.reading() as reader:

@@ -8,8 +8,9 @@ from urllib.parse import urlencode
 from sqlalchemy import event, exc
 from sqlalchemy.engine import URL, make_url
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+lazy import asyncpg
 
-from engine.errors import StoreError
+from engine.errors import BusyError, StoreError
 
 PAGE_SIZE = 4096
 LOCK_SECONDS = 30
@@ -20,8 +21,6 @@ _CLIENT_OPTIONS = {"host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey"
 _SERVER_OPTIONS = {"options", "application_name", "search_path", "target_session_attrs"}
 
 _REMEDIES = {
-    "locked": "The database is busy: another process has held it for too long. Try again in a moment.",
-    "lock timeout": "The database is busy: another process has held it for too long. Try again in a moment.",
     "disk is full": "The database's disk is full. Free some space, then try again.",
     "no space left": "The database's disk is full. Free some space, then try again.",
     "disk i/o": "The database's disk is full or failing. Free some space, then try again.",
@@ -29,6 +28,12 @@ _REMEDIES = {
     "unable to open": "The database file cannot be opened. Check DATABASE_URL and the folder's permissions.",
     "not a database": "The file is not a Ravenry database. Check its path.",
     "malformed": "The database file is damaged. Restore a backup.",
+    "root certificate": (
+        "That sslmode needs the server's root certificate. Add sslrootcert=FILE to DATABASE_URL."
+    ),
+    "certificate verify": (
+        "PostgreSQL's certificate is not trusted. Check the host and sslrootcert in DATABASE_URL."
+    ),
     "authentication": "PostgreSQL refused the user or password. Check DATABASE_URL.",
     "ssl": "The secure connection to PostgreSQL failed. Check sslmode in DATABASE_URL.",
     "does not exist": "PostgreSQL has no such database or user. Check DATABASE_URL.",
@@ -55,7 +60,6 @@ def make_engine(url: str) -> AsyncEngine:
 
 def make_pool(url: str) -> Any:
     """PostgreSQL connections for small reads, which thus never wait behind long ones. Await it first."""
-    import asyncpg
 
     async def keep(connection: Any) -> None:
         """Reads leave nothing to reset."""
@@ -76,6 +80,9 @@ def _postgres(url: URL) -> dict[str, Any]:
     kept = {name: value for name, value in url.query.items() if name in _CLIENT_OPTIONS | _SERVER_OPTIONS}
     if url.query.get("ssl") in ("true", "require"):
         kept.setdefault("sslmode", "require")
+    for name in ("sslrootcert", "sslcert", "sslkey", "sslcrl"):
+        if name in kept and not Path(str(kept[name])).is_file():
+            raise StoreError(f"The file that {name} names in DATABASE_URL does not exist. Correct its path.")
     dsn = url.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
     return {"dsn": f"{dsn}?{urlencode(kept, doseq=True)}", "timeout": 10}
 
@@ -110,4 +117,8 @@ def explain(error: BaseException) -> StoreError | None:
     if not (from_driver or isinstance(error, OSError | exc.TimeoutError)):
         return None
     said = str(cause).lower()
+    if "locked" in said or "lock timeout" in said:
+        return BusyError(
+            "The database is busy: another process has held it for too long. Try again in a moment."
+        )
     return StoreError(next((remedy for sign, remedy in _REMEDIES.items() if sign in said), _UNREACHABLE))

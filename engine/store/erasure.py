@@ -1,6 +1,6 @@
 """Takes messages out of the store, and out of all that was derived from them."""
 
-from typing import Any
+from collections.abc import Iterable
 
 from sqlalchemy import (
     BigInteger,
@@ -15,8 +15,9 @@ from sqlalchemy import (
     update,
 )
 
+from engine.keys import ChainKey
 from engine.store.blobs import INDEX, VECTORS, newest_keys
-from engine.store.chains import MESSAGE_KEY
+from engine.store.changes import MESSAGE_KEY
 from engine.store.database import Transaction
 from engine.store.queries import Reader
 from engine.store.tables import blobs, chains, erasures, messages, sources
@@ -27,6 +28,7 @@ _OLDEST_ERASED = (
     .where(chains.c.snapshot > 0, ~erasures.c.final)
     .group_by(chains.c.id)
 )
+_OWNERS = select(chains.c.id, chains.c.name, chains.c.guild_id)
 _SHRINK = (
     update(chains)
     .where(chains.c.id == bindparam("chain"))
@@ -51,7 +53,7 @@ async def erase(transaction: Transaction, which: ColumnElement[bool], logged: bo
         entries = select(messages.c.chain_id, literal(tick, BigInteger), MESSAGE_KEY, literal(False)).where(
             which
         )
-        await transaction.run(insert(erasures).from_select(list(erasures.c), entries))
+        await transaction.run(insert(erasures).from_select(list(erasures.c)[:4], entries))
     await transaction.blank_texts(
         select(messages.c.seq).where(which), sum(int(size) for _, _, size in losses)
     )
@@ -60,7 +62,16 @@ async def erase(transaction: Transaction, which: ColumnElement[bool], logged: bo
         {"chain": chain_id, "gone": gone, "bytes": int(size), "tick": tick} for chain_id, gone, size in losses
     ]
     await transaction.run(_SHRINK, changes)
+    if servers := await _server_rows(transaction, [chain_id for chain_id, _, _ in losses]):
+        await transaction.run(update(chains).where(chains.c.id.in_(servers)).values(erased=tick))
     return {chain_id: gone for chain_id, gone, _ in losses}
+
+
+async def _server_rows(reader: Reader, chain_ids: Iterable[int]) -> list[int]:
+    """The rows that hold the vectors of these channels' servers."""
+    rows = await reader.having(_OWNERS, chains.c.id, chain_ids)
+    names = {ChainKey.of_server(row.guild_id) for row in rows if row.guild_id and ChainKey(row.name).channel}
+    return [row.id for row in await reader.having(_OWNERS, chains.c.name, names)]
 
 
 async def drop_stale_snapshots(transaction: Transaction, erased: dict[int, int]) -> None:
@@ -88,11 +99,44 @@ async def forget(transaction: Transaction, which: ColumnElement[bool]) -> int:
     losses = await erase(transaction, which)
     if losses:
         await drop_stale_snapshots(transaction, dict.fromkeys(losses, transaction.clock))
-        await transaction.run(delete(blobs).where(blobs.c.kind == VECTORS, blobs.c.chain_id.in_(losses)))
-        reset = {"vectors": 0, "retrain_after": 0, "forgotten": chains.c.erased}
-        await transaction.run(update(chains).where(chains.c.id.in_(losses)).values(reset))
+        await drop_vectors(transaction, [*losses, *await _server_rows(transaction, losses)])
         await drop_empty_sources(transaction, list(losses))
     return sum(losses.values())
+
+
+async def drop_vectors(transaction: Transaction, chain_ids: list[int]) -> None:
+    """Their recipe stays, so they are trained again. A training that is under way is not stored."""
+    await transaction.run(delete(blobs).where(blobs.c.kind == VECTORS, blobs.c.chain_id.in_(chain_ids)))
+    reset = {"vectors": 0, "retrain_after": 0, "forgotten": transaction.tick()}
+    await transaction.run(update(chains).where(chains.c.id.in_(chain_ids)).values(reset))
+
+
+async def keep_out(transaction: Transaction, which: ColumnElement[bool]) -> None:
+    """Write tombstones for these messages that no page of history lifts."""
+    tick = literal(transaction.tick(), BigInteger)
+    entries = select(messages.c.chain_id, tick, messages.c.discord_id, literal(True), literal(True))
+    with_ids = entries.where(which, messages.c.discord_id.is_not(None))
+    await transaction.run(insert(erasures).from_select(list(erasures.c), with_ids))
+
+
+async def prune_log(transaction: Transaction, chain_id: int, version: int) -> None:
+    """Drop the entries up to a version that serve only replay. A copy that still needs them loads afresh."""
+    old = (erasures.c.chain_id == chain_id) & (erasures.c.version <= version) & ~erasures.c.final
+    if last := (await transaction.first(select(func.max(erasures.c.version)).where(old)))[0]:
+        await transaction.run(delete(erasures).where(old))
+        await transaction.run(update(chains).where(chains.c.id == chain_id).values(horizon=last))
+
+
+async def prunable(reader: Reader, before: int) -> list[tuple[int, int]]:
+    """Each chain with entries before a tick that no snapshot needs, and the last such version."""
+    needless = (chains.c.snapshot == 0) | (erasures.c.version <= chains.c.snapshot)
+    query = select(chains.c.id, func.max(erasures.c.version)).join(
+        erasures, erasures.c.chain_id == chains.c.id
+    )
+    query = query.where(
+        erasures.c.version > chains.c.horizon, erasures.c.version <= before, ~erasures.c.final
+    )
+    return list(map(tuple, await reader.rows(query.where(needless).group_by(chains.c.id))))
 
 
 async def drop_empty_sources(transaction: Transaction, chain_ids: list[int]) -> None:
@@ -104,12 +148,8 @@ async def drop_chains(transaction: Transaction, which: ColumnElement[bool]) -> i
     """Erases whole chains, and returns how many messages they held."""
     chain_ids = [chain_id for (chain_id,) in await transaction.rows(select(chains.c.id).where(which))]
     losses = await erase(transaction, messages.c.chain_id.in_(chain_ids), logged=False)
+    await drop_vectors(transaction, await _server_rows(transaction, losses))
     for table in (blobs, sources, erasures):
         await transaction.run(delete(table).where(table.c.chain_id.in_(chain_ids)))
     await transaction.run(delete(chains).where(which))
     return sum(losses.values())
-
-
-async def unscrubbed(reader: Reader) -> list[Any]:
-    """The rows of the chains whose snapshot or vectors may still hold erased text."""
-    return list(await reader.rows(select(chains).where(chains.c.erased > chains.c.scrubbed)))

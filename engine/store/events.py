@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, delete, select
 
 from engine.errors import UserError
 from engine.keys import ChainKey
 from engine.limits import Limits
 from engine.messages import Kind
-from engine.store import chains, exclusions
+from engine.store import chains, exclusions, sources
+from engine.store.bodies import split_bodies
+from engine.store.chains import ChainState
 from engine.store.database import Database, Transaction
 from engine.store.erasure import erase
 from engine.store.queries import Source
 from engine.store.tables import erasures, messages, texts
 
 _TEXTS = select(texts)
+_LIFT = delete(erasures).where(
+    erasures.c.chain_id == bindparam("chain"), erasures.c.key == bindparam("id"), erasures.c.final
+)
 
 
 class MessageEvent(NamedTuple):
@@ -33,6 +38,7 @@ class MessageEvent(NamedTuple):
     only_known: bool = False  # replace an earlier version, but do not add
     asked: int = 0  # the tick at which an admin asked for the history that it comes from
     reply_to: int = 0  # the message that it answers, by a reply link or a mention
+    seen: int = 0  # the tick after which its page of history was requested
 
     @property
     def key(self) -> ChainKey:
@@ -56,9 +62,10 @@ class Plan:
     stale: list[Any] = field(default_factory=list)  # rows of `messages`
     fresh: list[MessageEvent] = field(default_factory=list)
     tombstones: list[tuple[int, int]] = field(default_factory=list)  # a chain's id and a message's
+    lifted: list[tuple[int, int]] = field(default_factory=list)  # tombstones of messages that still exist
 
 
-async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, Any]) -> Plan:
+async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, ChainState]) -> Plan:
     """What these events would change in the chains whose rows are given."""
     latest: dict[tuple[int, int], Event] = {}
     for event in events:
@@ -66,8 +73,8 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
             place = states[event.key].id, event.id
             latest[place] = _later(latest.get(place), event)
     ids = {event.id for event in latest.values()}
-    stored = {(row.chain_id, row.discord_id): row for row in await chains.with_ids(reader, ids)}
-    gone = await exclusions.deleted(reader, ids)
+    stored = {(row.chain_id, row.discord_id): row for row in await sources.with_ids(reader, ids)}
+    gone = await exclusions.tombstones(reader, ids)
     authors = {event.author for event in latest.values() if isinstance(event, MessageEvent)}
     excluded = await exclusions.relevant(reader, states, authors)
     bodies = await _bodies(reader, [row.seq for place, row in stored.items() if place in latest])
@@ -81,6 +88,9 @@ async def plan(reader: Source, events: Sequence[Event], states: dict[ChainKey, A
         if isinstance(event, DeleteEvent):
             result.tombstones += [] if place in gone else [place]
         elif old is None:
+            if place in gone and gone[place].version <= event.seen and not gone[place].forgotten:
+                result.lifted.append(place)
+                del gone[place]
             # An emptied message is kept as a blank, or a stale page of history could bring its text back.
             worth = (event.text or event.revision) and not event.only_known and place not in gone
             if worth and allowed(event):
@@ -104,13 +114,17 @@ def _later(earlier: Event | None, event: Event) -> Event:
         return earlier if isinstance(earlier, DeleteEvent) else event
     newer = event if event.revision >= earlier.revision else earlier
     return newer._replace(
-        only_known=event.only_known and earlier.only_known, asked=max(event.asked, earlier.asked)
+        only_known=event.only_known and earlier.only_known,
+        asked=max(event.asked, earlier.asked),
+        seen=max(event.seen, earlier.seen),
+        reply_to=event.reply_to or earlier.reply_to,
     )
 
 
 async def _bodies(reader: Source, seqs: list[int]) -> dict[int, bytes]:
     rows = await reader.having(_TEXTS, texts.c.seq, seqs)
-    return {seq: reader.cipher.open(body, f"texts {seq}") for seq, body in rows}
+    spoken, _ = split_bodies([reader.cipher.open(body, f"texts {seq}") for seq, body in rows])
+    return dict(zip((seq for seq, _ in rows), spoken, strict=True))
 
 
 async def record(transaction: Transaction, events: Sequence[Event], limits: Limits) -> dict[int, str]:
@@ -127,16 +141,18 @@ async def record(transaction: Transaction, events: Sequence[Event], limits: Limi
     if changes.stale:
         chain_ids, seqs = {row.chain_id for row in changes.stale}, [row.seq for row in changes.stale]
         await erase(transaction, messages.c.chain_id.in_(chain_ids) & messages.c.seq.in_(seqs))
+    if changes.lifted:
+        await transaction.run(_LIFT, [{"chain": chain_id, "id": key} for chain_id, key in changes.lifted])
     if changes.tombstones:
         tick = transaction.tick()
         await transaction.insert(
-            erasures, [(chain_id, tick, key, True) for chain_id, key in changes.tombstones]
+            erasures, [(chain_id, tick, key, True, None) for chain_id, key in changes.tombstones]
         )
     return await _add(transaction, changes.fresh, states, limits) if changes.fresh else {}
 
 
 async def _add(
-    transaction: Transaction, fresh: list[MessageEvent], states: dict[ChainKey, Any], limits: Limits
+    transaction: Transaction, fresh: list[MessageEvent], states: dict[ChainKey, ChainState], limits: Limits
 ) -> dict[int, str]:
     growth, refusals, rows, bodies = chains.Growth(limits), {}, [], []
     await growth.survey(transaction, {event.guild for event in fresh})
@@ -149,7 +165,8 @@ async def _add(
             continue
         seq = transaction.tick()
         origin = chain.id, seq, None, event.channel, event.id
-        rows.append((*origin, event.author, True, event.time, event.revision, int(Kind.CHAT), len(body)))
+        sent = event.author, True, event.time, event.revision
+        rows.append((*origin, *sent, int(Kind.CHAT), len(body), event.reply_to, True))
         bodies.append((seq, transaction.cipher.seal(body, f"texts {seq}")))
     await transaction.insert(messages, rows)
     await transaction.insert(texts, bodies)

@@ -1,149 +1,149 @@
 """Stores the messages of files."""
 
-import hashlib
 import time
-from array import array
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate, compress, pairwise, repeat
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from itertools import compress, repeat
 from typing import Any
-
-import numpy as np
 
 from engine.keys import ChainKey
 from engine.limits import Limits
-from engine.messages import Message
-from engine.store import chains, exclusions
+from engine.messages import Kind, Message
+from engine.selection import Content
+from engine.store import chains, erasure, exclusions, sources
+from engine.store.blocks import Block, File, count_words
+from engine.store.bodies import split_bodies
+from engine.store.chains import ChainState
 from engine.store.database import Transaction
-from engine.store.tables import messages, sources, texts
+from engine.store.overlap import Overlaps
+from engine.store.sources import READING, StoredFile
+from engine.store.tables import messages, texts
 
-
-class Block:
-    """Some messages, packed, because a large export as Python objects is several times its text."""
-
-    def __init__(self, listed: list[Message]) -> None:
-        spoken, kinds, *numbers, _, _ = zip(*listed, strict=True)
-        bodies = [text.encode() for text in spoken]
-        self.data, self.sizes, self.kinds = b"".join(bodies), array("q", map(len, bodies)), bytes(kinds)
-        self.ids, self.authors, self.times = (array("q", column) for column in numbers)
-
-    def bodies(self) -> list[bytes]:
-        return [self.data[start:end] for start, end in pairwise(accumulate(self.sizes, initial=0))]
+_KNOWN = "already learned"
+_EXAMPLES = 3
 
 
 @dataclass
-class File:
-    """A file that has been read, and then the report of what was learned from it."""
+class Upload:
+    """Where some files go, and who brings them."""
 
-    name: str
-    format: str
-    skipped: Counter[str]
-    blocks: list[Block] = field(default_factory=list, repr=False)
-    messages: int = 0
-    words: int = 0
-    duplicate: bool = False  # the chain already had this text
-
-    def digest(self) -> bytes:
-        digest = hashlib.sha256()
-        for block in self.blocks:
-            digest.update(block.data)
-            digest.update(block.ids)
-        return digest.digest()[: chains.DIGEST_BYTES]
+    key: ChainKey
+    guild: int | None = None
+    channel: int = 0  # whose audience their chat keeps, in a server's named chain
+    verified: bool = False  # vouches for their authors, who then feed `@member`
 
 
 async def record(
     transaction: Transaction,
-    key: ChainKey,
-    guild: int | None,
+    upload: Upload,
     files: list[File],
-    verified: bool,
     limits: Limits,
     on_stored: Callable[[list[Any]], Awaitable[None]] | None,
 ) -> None:
-    """`on_stored` gets each block's messages as `chains.added` would give them."""
-    chain = (await chains.ensure(transaction, {key: guild}))[key]
+    """`on_stored` gets each block's messages as the fields of a `Batch`."""
+    chain = (await chains.ensure(transaction, {upload.key: upload.guild}))[upload.key]
     growth = chains.Growth(limits)
-    await growth.survey(transaction, {guild or chain.guild_id or 0})
-    digests = {digest for _, digest, _ in await chains.files(transaction, chain.id)}
-    for file in files:
-        digest, source = file.digest(), transaction.tick()
-        file.duplicate = bool(file.blocks) and digest in digests
-        digests.add(digest)
-        for block in _drain(file.blocks) if not file.duplicate else ():
-            *columns, bodies = await _add(transaction, key, chain.id, source, file, block, verified)
-            growth.add(chain, guild, len(bodies), sum(map(len, bodies)))
-            if on_stored:
-                await on_stored([*columns, bodies])
+    await growth.survey(transaction, {upload.guild or chain.guild_id or 0})
+    overlaps = Overlaps(transaction, chain.id, await sources.files(transaction, chain.id))
+    for file in (file for file in files if file.length):
+        known, outdated = await overlaps.of(file)
+        if outdated and not outdated.reading and file.is_script:
+            own = (messages.c.chain_id == chain.id) & (messages.c.source_id == outdated.id)
+            await erasure.erase(transaction, own)
+            await erasure.drop_empty_sources(transaction, [chain.id])
+            overlaps.stored.remove(outdated)
+            known, file.renewed = 0, True
+        file.duplicate = known == file.length
+        if file.duplicate:
+            file.blocks.clear()
+            continue
+        # Each message's number is its place in the file, after the file's own.
+        source = transaction.tick(1 + file.length)
+        digest = file.digests([file.length])[file.length]
+        stored = StoredFile(source, file.name, upload.channel, READING, file.length, digest, file.fingerprint)
+        first = 0
+        file.blocks.reverse()
+        while file.blocks:
+            block = file.blocks.pop()
+            wanted = await _admitted(transaction, chain, block, known - first, file.skipped)
+            if wanted is None or any(wanted):
+                size, columns = await _add(transaction, chain, upload, source, first, block, wanted, file)
+                growth.add(chain, upload.guild, len(columns[0]), size)
+                if on_stored:
+                    await on_stored(columns)
+            first += len(block.sizes)
         if file.messages:
-            about = transaction.cipher.seal(digest + file.name.encode(errors="replace"), f"sources {source}")
-            await transaction.insert(sources, [(source, chain.id, about)])
+            await sources.record(transaction, chain.id, stored)
+            overlaps.stored.append(stored)
     await growth.record(transaction)
-
-
-def _count_words(text: bytes) -> int:
-    """Space-separated words, and Chinese and Japanese characters (whose UTF-8 starts with E3 to E9)."""
-    data = np.frombuffer(b" " + text, np.uint8)
-    unspaced = data[1:] - np.uint8(0xE3) < 7
-    return int(np.count_nonzero(unspaced | ((data[1:] > 32) & (data[:-1] <= 32))))
-
-
-def _drain(blocks: list[Block]) -> Iterator[Block]:
-    blocks.reverse()
-    while blocks:
-        yield blocks.pop()
+    if any(file.has_chat for file in files):
+        await chains.change(transaction, chain.id, shared=None)
 
 
 async def _add(
     transaction: Transaction,
-    key: ChainKey,
-    chain_id: int,
+    chain: ChainState,
+    upload: Upload,
     source: int,
-    file: File,
+    first: int,
     block: Block,
-    verified: bool,
-) -> list[Any]:
-    now = int(time.time())
-    columns: list[Any] = [block.bodies(), block.ids, block.authors, block.times, block.kinds, block.sizes]
-    wanted = await _admitted(transaction, key, chain_id, block, file.skipped)
+    wanted: list[bool] | None,
+    file: File,
+) -> tuple[int, list[Any]]:
+    """Store a block whose messages start at a place in their file. Returns their size and columns."""
+    numbers = range(source + 1 + first, source + 1 + first + len(block.sizes))
+    columns: list[Any] = [numbers, block.bodies(), block.ids, block.authors, block.times, block.kinds]
+    columns += [block.sizes, block.replies]
     if wanted is not None:
         columns = [list(compress(column, wanted)) for column in columns]
-    bodies, ids, authors, times, kinds, sizes = columns
-    seqs = range(transaction.tick(len(bodies)), transaction.clock + 1)
+    seqs, bodies, ids, authors, times, kinds, sizes, links = columns
+    now = int(time.time())
     ids, times = [number or None for number in ids], [sent or now for sent in times]
+    replies = [-seq - link if link < 0 else link for seq, link in zip(seqs, links, strict=True)]
     rows = zip(
-        repeat(chain_id), seqs, repeat(source), repeat(None), ids, authors,
-        repeat(verified), times, repeat(0), kinds, sizes
+        repeat(chain.id), seqs, repeat(source), repeat(None), ids, authors,
+        repeat(upload.verified), times, repeat(0), kinds, sizes, replies, repeat(True)
     )  # fmt: skip
     await transaction.insert(messages, list(rows))
-    file.messages += len(bodies)
-    file.words += _count_words(b" ".join(bodies))
     sealed = bodies
     if transaction.cipher.check:
         sealed = [
             transaction.cipher.seal(body, f"texts {seq}") for seq, body in zip(seqs, bodies, strict=True)
         ]
     await transaction.insert(texts, list(zip(seqs, sealed, strict=True)))
+
+    spoken, speakers = split_bodies(bodies)
+    file.messages += len(spoken)
+    file.words += count_words(b" ".join(spoken))
+    file.has_chat = file.has_chat or Kind.CHAT in kinds
+    file.examples = file.examples or [
+        Message(spoken[at].decode(), speaker=speakers[at] if speakers else "")
+        for at in range(0, len(spoken), -(-len(spoken) // _EXAMPLES))
+    ]
     keys = [number or -seq for number, seq in zip(ids, seqs, strict=True)]
-    return [keys, list(authors) if verified else [-author for author in authors], list(kinds), bodies]
+    authors = list(authors) if upload.verified else [-author for author in authors]
+    contents = list(map({int(kind): int(Content.of_file(kind)) for kind in Kind}.__getitem__, kinds))
+    places = [source] * len(keys)
+    return sum(sizes), [keys, authors, list(kinds), spoken, contents, times, replies, places, speakers]
 
 
 async def _admitted(
-    transaction: Transaction, key: ChainKey, chain_id: int, block: Block, skipped: Counter[str]
+    transaction: Transaction, chain: ChainState, block: Block, held: int, skipped: Counter[str]
 ) -> list[bool] | None:
-    """Which of a block's messages may be stored, or None for all."""
-    if not (any(block.ids) or any(block.authors) or any(block.times)):
+    """Which of a block's messages may be stored, or None for all. The first `held` were stored before."""
+    if held <= 0 and not (any(block.ids) or any(block.authors) or any(block.times)):
         return None
     ids = set(block.ids) - {0}
-    excluded = await exclusions.relevant(transaction, [key], set(block.authors))
-    gone = {number for owner, number in await exclusions.deleted(transaction, ids) if owner == chain_id}
-    known = {row.discord_id for row in await chains.with_ids(transaction, ids) if row.chain_id == chain_id}
-    if not (excluded or gone or known) and len(ids) == len(block.ids):
+    excluded = await exclusions.relevant(transaction, [chain.key], set(block.authors))
+    gone = {number for owner, number in await exclusions.tombstones(transaction, ids) if owner == chain.id}
+    known = {row.discord_id for row in await sources.with_ids(transaction, ids) if row.chain_id == chain.id}
+    if held <= 0 and not (excluded or gone or known) and len(ids) == len(block.ids) - block.ids.count(0):
         return None
     wanted, now = [], int(time.time())
-    for number, author, sent in zip(block.ids, block.authors, block.times, strict=True):
-        reason = "already learned" if number in known else "deleted since" if number in gone else ""
-        if not reason and excluded and excluded.covers(key, author, sent or now + 1, transaction.clock):
+    for place, (number, author, sent) in enumerate(zip(block.ids, block.authors, block.times, strict=True)):
+        reason = "deleted since" if number in gone else _KNOWN if number in known or place < held else ""
+        if not reason and excluded and excluded.covers(chain.key, author, sent or now + 1, transaction.clock):
             reason = "opted out or forgotten"
         if reason:
             skipped[reason] += 1

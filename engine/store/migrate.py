@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 from sqlalchemy import Connection, insert, inspect, select
+lazy from alembic import command, config
 
 from engine.errors import StoreError
 from engine.store.cipher import Cipher, KeyedCipher
@@ -33,6 +34,15 @@ async def open_database(
         await database.close()
         raise
     return database
+
+
+async def needs_migration(url: str, what: str) -> bool:
+    database = Database(url, None, what)
+    try:
+        async with database.reading() as reader:
+            return not await _is_current(reader, what)
+    finally:
+        await database.close()
 
 
 async def _is_current(reader: Reader, what: str) -> bool:
@@ -81,8 +91,6 @@ async def _start_log(database: Database) -> None:
 
 
 def _migrate(connection: Connection) -> None:
-    from alembic import command, config
-
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option(
         "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")

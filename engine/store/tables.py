@@ -19,7 +19,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 # SQLite keeps a table in key order only if the key's type is spelled INTEGER.
@@ -47,6 +47,7 @@ meta = Table(
     _number("blanked"),  # bytes of erased text whose space is not yet reclaimed
     Column("salt", LargeBinary),
     Column("key_check", LargeBinary),
+    _number("application"),  # the Discord application whose servers it holds, or 0
 )
 
 chains = Table(
@@ -66,6 +67,8 @@ chains = Table(
     _number("vectors"),  # the tick at which its vectors were stored, or 0
     Column("recipe", Text),  # how its vectors are trained; outlives them, so that they can be retrained
     _number("retrain_after"),  # Unix time; keeps two processes from retraining at once
+    _number("horizon"),  # the oldest version from which its log of erasures is whole
+    Column("shared", Text),  # where an installed chain's chat may speak: servers' ids, or "*"
 )
 
 sources = Table(
@@ -73,7 +76,10 @@ sources = Table(
     metadata,
     _key("id"),
     Column("chain_id", BigInteger, nullable=False, index=True),
-    _sealed("about"),  # the digest of the file's text, then its name
+    _number("channel_id"),  # in which it was uploaded
+    _number("reading"),  # the `sources.READING` that read it
+    _number("length"),  # messages read from it, stored or not
+    _sealed("about"),  # the digest of its messages; unless `reading` is 0, that of its bytes; then its name
 )
 
 messages = Table(
@@ -90,12 +96,15 @@ messages = Table(
     _number("revision"),  # when it was last edited, in milliseconds
     Column("kind", SmallInteger, nullable=False),
     _number("size"),
+    Column("reply_to", BigInteger),  # the key of the message that it answers
+    Column("screened", Boolean),  # false or null for chat that may still hold secrets
     sqlite_with_rowid=False,
 )
 # Its revision leaves out the rows without an id. Saying so here would import each database's dialect.
 Index("ix_messages_discord_id", messages.c.discord_id, messages.c.channel_id)
 
 # Apart from `messages` so that it is only ever appended to: see `Transaction.blank_texts`.
+# A body may start with its speaker's name: see `bodies.py`.
 texts = Table("texts", metadata, _key("seq"), _sealed("body"))
 
 erasures = Table(
@@ -104,7 +113,8 @@ erasures = Table(
     _key("chain_id"),
     _key("version"),
     Column("key", BigInteger, primary_key=True, autoincrement=False, index=True),  # Discord's id, or -seq
-    Column("final", Boolean, nullable=False),  # deleted on Discord, so never to be learned again
+    Column("final", Boolean, nullable=False),  # a tombstone, which keeps the message out
+    Column("forgotten", Boolean),  # by a manager, so that finding it on Discord does not lift the tombstone
     sqlite_with_rowid=False,
 )
 
@@ -136,4 +146,7 @@ jobs = Table(
     "jobs", metadata, _key("channel_id"), Column("guild_id", BigInteger, index=True), _sealed("state")
 )
 
-departures = Table("departures", metadata, _key("guild_id"), _number("left_at"))
+servers = Table("servers", metadata, _key("id"), Column("guild_id", BigInteger), _sealed("settings"))
+
+# `waited` counts seconds of running time, which no jump of the clock can add to.
+departures = Table("departures", metadata, _key("guild_id"), _number("left_at"), _number("waited"))

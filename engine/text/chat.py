@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
+
+from engine.text.links import drop_masks
+from engine.text.secrets import drop_secrets
 
 # Ranges for a character class: Thai, Lao, Tibetan, Myanmar, Khmer, Chinese and Japanese, which
 # put no spaces between words.
@@ -23,19 +26,11 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Every repeat below stops at the mark that could start the next match, so matching is linear.
-_MARKUP = re.compile(r"[<`|*_~/\\]")
+_MARKUP = re.compile(r"[<`|*_~@\\]")
 _HIDDEN = re.compile(r"```.*?```|\|\|.+?\|\|", re.DOTALL)
-_MASKED_LINK = re.compile(r"\[([^\[\]\n]*)\]\(<?https?://(?:[^\s()]|\([^\s()]*\))*(?: \"[^\"\n]*\")?\)")
-_LINK = re.compile(
-    r"<?(?:(?<![a-z])[a-z]{2,12}://|https?://|\bwww\.(?=\w)"
-    r"|\b(?:discord\.(?:gg|me|io)|dsc\.gg|t\.me|youtu\.be|bit\.ly)/"
-    r"|(?<![\w.-])[\w.-]{1,80}\.(?:com|org|net)/)[^\s<>、。，！？]*>?",
-    re.IGNORECASE,
-)
-_EMPTY_BRACKETS = re.compile(r"(?<!\S)[(\[\"']\0|\0")
 _MENTION = re.compile(r"<(@[!&]?|#)(\d{1,25})>")
 _NEUTRAL = {"@": "someone", "@!": "someone", "@&": "people", "#": "somewhere"}
-_EVERYONE = re.compile(r"(?<!@)@++(?=everyone|here)")
+_EVERYONE = re.compile(r"(?<!@)@++(?=(?:everyone|here)(?![\w-]*+\.\w))|(?<![\w@])@++(?=everyone|here)")
 _NOT_IN_NAME = re.compile(r"[<>@`|\n]")
 _SLASH_COMMAND = re.compile(r"<(/[\w -]{1,100}):\d+>")
 _WIDGET = re.compile(r"<t:-?\d+(?::[a-zA-Z])?>|<id:[\w:-]+>|<sound:[\d:]+>")
@@ -48,53 +43,50 @@ _EMPHASIS = (
     ("~", re.compile(r"(~~)([^~\n]+)~~")),
 )
 _ESCAPE = re.compile(r"(?<!¯)\\([*_~`|#>\[\]().!-])")
-_LINE_PREFIX = re.compile(r"(?:(?:>{1,3}|#{1,3}|-#|[-*+•]|\d{1,2}[.)]) +)+")
+_LINE_PREFIX = re.compile(r"(?:(?:#{1,3}|-#|[-*+•]|\d{1,2}[.)]) +)+")
 _PREFIX_START = frozenset(" >#-+•0123456789")
-
-# After "!" any word is a command. Other prefixes also start paths, options and variables, so
-# only the words that bots commonly answer to count there.
-_BOT_WORDS = (
-    "8ball|afk|avatar|bal|balance|ban|bump|clear|daily|help|inv|inventory|invite|join|kick|leaderboard"
-    "|leave|level|loop|lyrics|me|meme|mute|np|pause|ping|play|poll|prefix|profile|purge|queue|rank"
-    "|remind|remindme|resume|roll|serverinfo|shuffle|skip|start|stats|stop|unban|unmute|userinfo"
-    "|volume|wa|warn|weather|whois|work"
-)
-_OTHER_COMMAND = rf"!!?[^\W\d_]|!8ball|(?:[?$%&+=~>,./;-]|;;|[a-z]{{1,2}}[!?.])(?:{_BOT_WORDS})(?:\s|@|$)"
+_QUOTATION = re.compile(r"^ *+(?:>>>\s.*|>{1,3}(?: [^\n]*)?$)", re.MULTILINE | re.DOTALL)
+_PASSES = 12
 
 
-def clean_chat(text: str, names: Mapping[int, str] | None = None, token_length: int = 200) -> str:
-    """The speech in a message, without links, code, spoilers, markup or pings; "" if none."""
+def clean_chat(
+    text: str, names: Mapping[int, str] | None = None, token_length: int = 200, *, keep_gifs: bool = False
+) -> str:
+    """The speech in a message, without quotations, secrets, links, code, spoilers, markup or pings.
+
+    It is "" if there is none. Cleaning it again changes nothing.
+    """
+    # Removing one thing can uncover another, as in "discord.gg</abc:1>". No speech is nested this deep.
+    for _ in range(_PASSES):
+        cleaned = _without_markup(text, names, token_length)
+        if cleaned == text and (cleaned := drop_secrets(text, keep_gifs=keep_gifs)) == text:
+            return text
+        text = cleaned
+    return ""
+
+
+def _without_markup(text: str, names: Mapping[int, str] | None, token_length: int) -> str:
     if not text.isprintable():
         text = _SURROGATE.sub("", drop_controls(text))
-    elif not (
-        len(text) > token_length
-        or _MARKUP.search(text)
-        or text[:1] in _PREFIX_START
-        or "ww." in text
-        or "WW." in text
-        or "@e" in text
-        or "@h" in text
-    ):
+    elif not (len(text) > token_length or _MARKUP.search(text) or text[:1] in _PREFIX_START):
         return " ".join(text.split()) if "  " in text else text.rstrip()
 
     if "```" in text or "||" in text:
         text = _HIDDEN.sub(" ", text).replace("```", " ")
-    text = drop_links(strip_emphasis(text))
+    if ">" in text:
+        # Quoted words are someone else's, who may have deleted them or opted out.
+        text = _QUOTATION.sub("", text)
+    text = strip_emphasis(text)
     if "<" in text:
         text = _name_mentions(_SLASH_COMMAND.sub(r"\1", _WIDGET.sub(" ", text)), names or {})
     if "@" in text:
         text = _EVERYONE.sub("", text)
     if len(text) > token_length:
-        text = drop_long_runs(_EMOJI_END.sub(" ", text), token_length)
+        text = drop_long_runs(_EMOJI_END.sub(" ", drop_masks(text)), token_length)
     if "\n" not in text:
         return _plain_line(text)
     lines = dict.fromkeys(_plain_line(line) for line in text.split("\n"))
     return "\n".join(filter(None, lines))
-
-
-def is_command(text: str, prefix: str = "!markov") -> bool:
-    """Whether a message is addressed to this bot, or evidently to another."""
-    return _command_pattern(prefix).match(text) is not None
 
 
 def drop_controls(text: str) -> str:
@@ -117,19 +109,6 @@ def drop_long_runs(text: str, token_length: int) -> str:
     return long_run.sub("", text)
 
 
-def drop_links(text: str) -> str:
-    """Text without addresses and invites. A masked link leaves its label."""
-    if "](" in text:
-        text = _MASKED_LINK.sub(r"\1", text)
-    lower = text.lower()
-    if "://" in lower or "www." in lower or ("/" in lower and "." in lower.rpartition("/")[0]):
-        # A link takes its closing bracket or quote with it, so the opening one goes too.
-        parts = [_LINK.sub("\0", part) if "/" in part or "." in part else part for part in text.split(" ")]
-        if "\0" in (text := " ".join(parts)):
-            text = _EMPTY_BRACKETS.sub(" ", text)
-    return text
-
-
 def strip_emphasis(text: str) -> str:
     """Text without Markdown's paired marks, which a chain would leave unpaired."""
     for mark, pattern in _EMPHASIS:
@@ -141,7 +120,7 @@ def strip_emphasis(text: str) -> str:
 def _name_mentions(text: str, names: Mapping[int, str]) -> str:
     def readable(mention: re.Match[str]) -> str:
         name = _SURROGATE.sub("", drop_controls(names.get(int(mention[2]), "")))
-        name = drop_links(_NOT_IN_NAME.sub("", name)).strip()
+        name = drop_secrets(_NOT_IN_NAME.sub("", name)).strip()
         if not name:
             return _NEUTRAL[mention[1]]
         return "#" + name.lstrip("#") if mention[1] == "#" else name
@@ -153,17 +132,7 @@ def _name_mentions(text: str, names: Mapping[int, str]) -> str:
 def _plain_line(line: str) -> str:
     line = " ".join(line.split())
     prefix = _LINE_PREFIX.match(line)
-    if prefix:
-        line = line[prefix.end() :]
-    return "" if line == ">" else line
-
-
-@lru_cache(maxsize=256)
-def _command_pattern(prefix: str) -> re.Pattern[str]:
-    # "!markov" must not claim "!markovian", nor "." claim "...well".
-    boundary = r"(?!\w)" if prefix[-1:].isalnum() else r"(?=[\w\s]|$)"
-    own = re.escape(prefix) + boundary + "|" if prefix else ""
-    return re.compile(rf"\s*+(?:{own}{_OTHER_COMMAND})", re.IGNORECASE)
+    return line[prefix.end() :] if prefix else line
 
 
 @cache

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from itertools import islice
 
+lazy from rapidfuzz import distance, process
+
 
 def close_spellings(word: str, candidates: list[str]) -> list[int]:
     """The places of the candidates within a few slips of the word: likeliest first, then in their order."""
-    from rapidfuzz import distance, process
-
     slips = min(len(word) - 1, 1 if len(word) < 4 else 2 if len(word) < 9 else 3)
     matches = process.extract(
         word, candidates, scorer=distance.OSA.distance, score_cutoff=max(slips, 0), limit=None

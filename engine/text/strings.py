@@ -1,6 +1,7 @@
 """A set of numbered strings, kept in three arrays instead of one Python object a string."""
 
 import secrets
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,24 @@ def _slot(
                 break
         slot = (slot + 1) & (len(slots) - 1)
     return int(slot)
+
+
+class Table(NamedTuple):
+    """A `Strings`, as kernels take it."""
+
+    blob: np.ndarray
+    offsets: np.ndarray
+    slots: np.ndarray
+    salt: int
+
+
+@kernel
+def translate(source: Table, number: int, target: Table) -> int:
+    """The number that a string of one table has in another, or -1."""
+    start, end = int(source.offsets[number]), int(source.offsets[number + 1])
+    return int(
+        target.slots[_slot(target.blob, target.offsets, target.slots, target.salt, source.blob, start, end)]
+    )
 
 
 @kernel
@@ -104,6 +123,10 @@ class Strings:
         self.offsets = np.zeros(256, np.int32) if offsets is None else offsets
         self.count = count
         self._make_slots()
+
+    @property
+    def table(self) -> Table:
+        return Table(self.blob, self.offsets, self.slots, _SALT)
 
     def _make_slots(self) -> None:
         self.slots = np.full(max(256, 1 << (self.count * 3 // 2 + 2).bit_length()), -1, np.int32)

@@ -57,6 +57,7 @@ _HAS_LETTER = regex.compile(r"[\p{L}\p{N}]").search
 _INITIALS = regex.compile(r"(?:\p{Lu}\.)*\p{Lu}").fullmatch
 _IS_TERMINAL = regex.compile(r"[\p{Sentence_Terminal}…]+").fullmatch
 _IS_EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}").match
+_NAMED_EMOJI = re.compile(r"<a?:\w+:\d+>|:\w{2,}:").fullmatch
 _INNER_APOSTROPHE = regex.compile(r"(?<=\p{Latin})[’ʼ](?=\p{Latin})")
 _EMOJI_STYLES = dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])  # "in colour", and the skin tones
 _STRAIGHT = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "\ufeff": None, "\xad": None})
@@ -160,3 +161,8 @@ def flags_of(token: str) -> int:
     if first != BEFORE and _IS_TERMINAL(mark):
         return flags | TERMINAL | (PERIOD if token == AFTER + "." else 0)
     return flags
+
+
+def is_emoji(token: str) -> bool:
+    """Whether a token is a picture: one of Unicode's, a server's own, or one named between colons."""
+    return bool(_IS_EMOJI(token) or _NAMED_EMOJI(token))

@@ -50,6 +50,11 @@ class Vectors:
     def row(self, word: str) -> int | None:
         return self._rows.get(word)
 
+    def only(self, words: Collection[str]) -> Vectors | None:
+        """Those of these words, or None if it has none of them."""
+        rows = [row for row, word in enumerate(self.words) if word in words]
+        return Vectors([self.words[row] for row in rows], self.matrix[rows]) if rows else None
+
     def similar(self, word: str, count: int = 8, allowed: Allowed = _any_word) -> list[tuple[str, float]]:
         """The nearest words, with their cosines."""
         return list(islice(self._nearest(self._vector(word, allowed), {word}, allowed), count))

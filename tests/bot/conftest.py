@@ -5,13 +5,13 @@ import simcord
 
 from bot.client import Ravenry
 from config.settings import Settings
-from engine.library.precompile import exercise
+from engine.library import load_kernels
 from tests.bot.server import Server
 
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
-    exercise()
+    load_kernels()
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from simcord.builders import ChannelHandle
 from engine.errors import NoChainError
 from engine.keys import ChainKey
 from engine.selection import Selection
+from tests.library.helpers import voice_of
 
 PUBLIC_THREAD, PRIVATE_THREAD = 11, 12
 BOOK = "\n".join(
@@ -73,8 +74,8 @@ class Server:
     async def knows(self, word, channel=None):
         """Whether a channel's own chain holds the word."""
         try:
-            return word in await self.library.voice(
-                Selection.of(ChainKey.of_channel((channel or self.channel).id))
+            return word in await voice_of(
+                self.library, Selection.of(ChainKey.of_channel((channel or self.channel).id))
             ).complete(word)
         except NoChainError:
             return False

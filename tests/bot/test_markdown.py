@@ -5,8 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.gate import Gate
 from bot.logs import DiscreetFormatter
-from bot.markdown import LIMIT, plain, speech, with_notes
+from bot.markdown import LIMIT, with_notes
+from engine.chain.bans import NO_BANS
+
+plain, speech = Gate(NO_BANS).plain, Gate(NO_BANS).speech
 
 MARKUP = re.compile(r"<[@#]|@everyone|@here|\]\(|```|#\s|^\s*>+\s", re.MULTILINE)
 PIECES = ["<", "@", "#", "-#", ">", " ", "\n", "`", "\\", "[a]", "(b)", "everyone", "1", "*"]

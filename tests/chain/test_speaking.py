@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from scipy.stats import chisquare
 
-from engine.chain.bans import bans_of
+from engine.chain.bans import BanList, bans_of
 from engine.chain.budget import REQUEST_WORK, Budget
 from engine.chain.generator import Generator
 from engine.errors import UnknownWordError, UserError
@@ -126,7 +126,7 @@ def test_a_seed_repeats_a_run(chronicle):
     "request_", [Request(), Request(k=1, alpha=0.2), Request(copies=True), Request(greedy=True)]
 )
 def test_bans_hold_in_any_case(chronicle, request_):
-    bans = bans_of(frozenset({"QUEEN", "of the"}))
+    bans = bans_of(BanList(frozenset({"QUEEN", "of the"})))
     assert not re.search(r"(?i)\bqueen\b|\bof the\b", " | ".join(texts(chronicle, request_, 60, bans=bans)))
     assert not any(word.lower().startswith("queen") for word in chronicle.view().completions("que", bans))
     with pytest.raises(UserError, match="banned"):
@@ -153,7 +153,7 @@ def test_an_emoji_is_found_in_any_style():
 def test_banning_every_opening_word_gets_a_clear_error(options):
     chain = lines(["The cat sat on a mat today", "The dog sat on a log again"])
     with pytest.raises(UserError, match="lift a ban"):
-        texts(chain, Request(**options), 1, bans=bans_of(frozenset({"the"})))
+        texts(chain, Request(**options), 1, bans=bans_of(BanList(frozenset({"the"}))))
 
 
 @pytest.mark.parametrize("about", [False, True])

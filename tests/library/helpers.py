@@ -2,13 +2,30 @@ import io
 import time
 from pathlib import Path
 
+from engine.chain.bans import BanList
 from engine.keys import ChainKey
+from engine.library import Listener, Upload
 from engine.readers import read_stream
 from engine.selection import Selection
 from engine.store.events import MessageEvent
 
 CHANNEL, GUILD = 500, 9
 KEY = ChainKey.of_channel(CHANNEL)
+
+
+class Questions:
+    """A library's voice, with each of `Voice`'s methods as a coroutine."""
+
+    def __init__(self, voice):
+        self.stats, self.sources, self._ask = voice.stats, voice.sources, voice.ask
+
+    def __getattr__(self, name):
+        return lambda *arguments: self._ask(lambda own: getattr(own, name)(*arguments), vectors=True)
+
+
+def voice_of(library, *selections, bans=(), listener=None):
+    listener = listener and Listener(listener)
+    return Questions(library.voice(*selections, bans=BanList(frozenset(bans)), listener=listener))
 
 
 def key_of(chain):
@@ -28,11 +45,13 @@ async def hear(library, *events):
 
 
 async def train(library, key, text, name="file.txt", format="lines", **options):
-    return await library.train(key_of(key), read_stream(io.BytesIO(text.encode()), name, format), **options)
+    return await library.train(
+        Upload(key_of(key), **options), read_stream(io.BytesIO(text.encode()), name, format)
+    )
 
 
 async def known(library, key=CHANNEL):
-    return set(await library.voice(Selection.of(key_of(key))).complete(""))
+    return set(await voice_of(library, Selection.of(key_of(key))).complete(""))
 
 
 def stored_bytes(folder):

@@ -7,13 +7,13 @@ import pytest
 
 from engine.errors import NoChainError, NoVectorsError, UnknownWordError, UserError
 from engine.library.library import open_library
-from engine.library.maintenance import retrain_vectors, scrub
-from engine.options import Request
+from engine.library.maintenance import Maintenance
+from engine.options import Criteria, Request
 from engine.selection import Selection
 from engine.store.events import DeleteEvent
 from engine.vectors.recipe import Recipe
 from tests.corpora import topical
-from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train, voice_of
 
 QUICK = Recipe(dimensions=16, epochs=3, seed=1)
 
@@ -46,11 +46,11 @@ async def test_erased_text_leaves_every_byte(tmp_path):
                 gone = rng.sample(sorted(left), len(left) // 2)
                 await hear(library, *(DeleteEvent(CHANNEL, number) for number in gone))
                 left = {number: left[number] for number in left.keys() - gone}
-                await scrub(library)
+                await Maintenance(library).scrub()
             if turn == 4:
                 await library.database.reclaim(always=True)
             assert {int(number) for number in re.findall(rb"zq(\d+)x", stored_bytes(tmp_path))} == left.keys()
-        await library.forget.everything(KEY)
+        await library.forget.everything([KEY])
         assert b"zq" not in stored_bytes(tmp_path)
 
 
@@ -58,13 +58,13 @@ async def test_a_snapshot_built_before_an_opt_out_is_not_stored_after_it(tmp_pat
     url = f"sqlite:///{tmp_path}/a.db"
     async with open_library(url) as bot, open_library(url) as other:
         await hear(bot, heard(1, "zqsecret", 1), heard(2, "plain", 2))
-        save = bot.cache._save
+        save = bot.snapshots._save
 
         async def save_late(*arguments):
             await other.forget.opt_out(1)
             await save(*arguments)
 
-        monkeypatch.setattr(bot.cache, "_save", save_late)
+        monkeypatch.setattr(bot.snapshots, "_save", save_late)
         await bot.prepare(KEY)
         assert b"zqsecret" not in stored_bytes(tmp_path)
         assert await known(bot) == {"plain"}
@@ -95,24 +95,28 @@ async def test_forget_by_time_file_and_thread(library):
     await hear(
         library, heard(1, "old", age=9000), heard(2, "recent"), heard(3, "threaded", age=9000, channel=77)
     )
-    assert await library.forget.messages(KEY, seconds=7200) == 1
+    assert await library.forget.messages([KEY], Criteria(seconds=7200)) == 1
     await train(library, CHANNEL, "bookish", "Book.txt")
     await hear(library, heard(2, "recent"))
     assert await known(library) == {"old", "threaded", "bookish"}
     with pytest.raises(UserError, match=r"Book\.txt"):
-        await library.forget.messages(KEY, file="other.txt")
-    assert await library.forget.messages(KEY, file="book.txt") == await library.forget.thread(KEY, 77) == 1
+        await library.forget.messages([KEY], Criteria(file="other.txt"))
+    assert (
+        await library.forget.messages([KEY], Criteria(file="book.txt"))
+        == await library.forget.thread(KEY, 77)
+        == 1
+    )
     assert await known(library) == {"old"}
     assert not (await train(library, CHANNEL, "bookish", "Book.txt"))[0].duplicate
 
 
 async def test_only_history_that_was_asked_for_undoes_forget_all(library):
     await hear(library, heard(1, "word"))
-    await library.forget.everything(KEY)
+    await library.forget.everything([KEY])
     _, asked = await library.learner.begin_history(CHANNEL, GUILD)
     await hear(library, heard(1, "word", asked=asked), heard(2, "unasked"))
     assert await known(library) == {"word"}
-    await library.forget.everything(KEY)
+    await library.forget.everything([KEY])
     await hear(library, heard(1, "word", asked=asked))
     with pytest.raises(NoChainError):
         await known(library)
@@ -127,31 +131,31 @@ async def test_a_server_is_erased_alone(library):
 async def test_an_upload_puts_no_words_in_a_members_mouth(library):
     await train(library, CHANNEL, export((1, "forged", 7), (2, "invented", 7)), "e.json", "auto")
     with pytest.raises(NoChainError):
-        await library.voice(Selection.of(KEY, member=7)).say(Request())
+        await voice_of(library, Selection.of(KEY, member=7)).say(Request())
     await hear(library, heard(1, "real", 7))
-    assert (await library.voice(Selection.of(KEY, member=7)).say(Request()))[0].text == "real"
+    assert (await voice_of(library, Selection.of(KEY, member=7)).say(Request()))[0].text == "real"
     assert await known(library) == {"real", "invented"}
     assert await library.forget.opt_out(7) == 2
 
 
 async def test_sources_never_show_what_was_erased(library):
     await hear(library, heard(1, "the quick fox ran home"), heard(2, "a slow fox ran away", 2))
-    voice = library.voice(Selection.of(KEY))
+    voice = voice_of(library, Selection.of(KEY))
     found = await voice.sources("the quick fox ran away")
-    assert [(text, origin.message) for text, origin in found] == [
+    assert [(text, origin.message) for text, origin, _ in found] == [
         ("the quick fox ran", 1),
         ("fox ran away", 2),
     ]
     await hear(library, DeleteEvent(CHANNEL, 1))
-    assert [origin.message for _, origin in await voice.sources("the quick fox ran away")] == [2]
+    assert [origin.message for _, origin, _ in await voice.sources("the quick fox ran away")] == [2]
 
 
 async def test_erasure_reaches_the_vectors(tmp_path):
     async with open_library(f"sqlite:///{tmp_path}/a.db") as library:
         await hear(library, *(heard(number, text) for number, text in enumerate(topical(1500), 10)))
         await hear(library, heard(1, "cat zqlynx dog " * 9, 2), heard(2, "cat zqwolf dog " * 9, 3))
-        await library.train_vectors(KEY, QUICK)
-        voice = library.voice(Selection.of(KEY), bans=["DOG"])
+        await library.vectors.train(KEY, QUICK)
+        voice = voice_of(library, Selection.of(KEY), bans=["DOG"])
 
         async def neighbours():
             return {word for word, _ in await voice.similar("Cat", 50)}
@@ -162,14 +166,14 @@ async def test_erasure_reaches_the_vectors(tmp_path):
         with pytest.raises(UnknownWordError):
             await voice.similar("zqlynx")
         await library.learner.flush()
-        await scrub(library)
+        await Maintenance(library).scrub()
         assert b"zqlynx" not in stored_bytes(tmp_path)
 
         await library.forget.opt_out(3)
         assert b"zqwolf" not in stored_bytes(tmp_path)
         with pytest.raises(NoVectorsError):
             await neighbours()
-        await retrain_vectors(library)
+        await Maintenance(library).retrain_vectors()
         assert "fox" in await neighbours()
 
 
@@ -181,4 +185,4 @@ async def test_vectors_in_training_start_again_after_an_opt_out(library):
     def opt_out_meanwhile(_):
         asyncio.run_coroutine_threadsafe(library.forget.opt_out(2), loop).result()
 
-    assert "zqlynx" not in (await library.train_vectors(KEY, QUICK, opt_out_meanwhile)).words
+    assert "zqlynx" not in (await library.vectors.train(KEY, QUICK, opt_out_meanwhile)).words

@@ -18,16 +18,23 @@ from engine.chain.model import Mixture
 from engine.chain.rows import Filter
 from engine.errors import NoChainError
 from engine.library.library import open_library
-from engine.library.maintenance import rebuild_indexes, scrub
+from engine.library.maintenance import Maintenance
 from engine.messages import Message
-from engine.options import Request
+from engine.options import Criteria, Request
 from engine.selection import Selection
 from engine.store.events import DeleteEvent
-from tests.library.helpers import CHANNEL, KEY, heard
+from tests.library.helpers import CHANNEL, KEY, heard, voice_of
 
 WORDS = ["ash", "Ash", "asp", "birch", "cedar", "elm!"]
 TEXTS = st.lists(st.sampled_from(WORDS), min_size=1, max_size=4).map(" ".join)
 AUTHORS, IDS = st.integers(1, 5), st.integers(1, 25)
+
+
+CHORES = "scrub", "rebuild_indexes", "prune_logs"
+
+
+def chore(name):
+    return lambda library: getattr(Maintenance(library), name)()
 
 
 def behaviour(chain):
@@ -96,12 +103,12 @@ class Channel(RuleBasedStateMachine):
     @rule(author=AUTHORS, everywhere=st.booleans())
     def forget(self, author, everywhere):
         forget = self.library.forget
-        count = self.run(forget.opt_out(author) if everywhere else forget.messages(KEY, author))
+        count = self.run(forget.opt_out(author) if everywhere else forget.messages([KEY], Criteria(author)))
         assert count == sum(message.author == author for message in self.left.values())
         self.left = {number: message for number, message in self.left.items() if message.author != author}
         self.excluded.add(author)
 
-    @rule(chore=st.sampled_from([lambda library: library.prepare(KEY), scrub, rebuild_indexes]))
+    @rule(chore=st.sampled_from([lambda library: library.prepare(KEY), *map(chore, CHORES)]))
     def keep_up(self, chore):
         self.run(chore(self.library))
 
@@ -110,7 +117,7 @@ class Channel(RuleBasedStateMachine):
         if self.left:
             fresh = Chain.of(self.left.values())
             model = Mixture([fresh.view()], [1])
-            voice = self.library.voice(Selection.of(KEY))
+            voice = voice_of(self.library, Selection.of(KEY))
             assert self.run(voice.score("ash birch")).perplexity == pytest.approx(
                 model.score("ash birch", 4).perplexity
             )
@@ -120,6 +127,8 @@ class Channel(RuleBasedStateMachine):
     def as_if_built_from_scratch(self):
         async def observe():
             async with self.library.cache.open(KEY) as loaded:
+                if not loaded.chain.view().size:
+                    raise NoChainError
                 return behaviour(loaded.chain)
 
         if self.left:

@@ -1,5 +1,4 @@
 import asyncio
-import json
 import sqlite3
 from contextlib import closing
 
@@ -11,17 +10,17 @@ from sqlalchemy import select, text, update
 from engine.chain.builder import Builder
 from engine.errors import NoChainError, StoreError, UserError
 from engine.keys import ChainKey
+from engine.library import Upload
 from engine.library.library import open_library
 from engine.limits import Limits
 from engine.options import Request
 from engine.readers import read_path
 from engine.selection import Selection
-from engine.store import backup, blobs, engines, tables
-from engine.store.events import DeleteEvent
+from engine.store import backup, engines, tables
 from engine.store.migrate import open_database
 from engine.vectors.recipe import Recipe
 from tests.corpora import babble, topical
-from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train, voice_of
 from tests.library.test_erasure import export
 
 SECRET = "a long and random key"
@@ -51,7 +50,7 @@ async def test_several_processes_migrate_train_and_learn_at_once_without_doublin
         async with open_library(database_url) as library:
             await train(library, CHANNEL, "from a file")
             await hear(library, *(heard(number, f"live {number}") for number in range(1, 51)))
-            return (await library.voice(Selection.of(KEY)).stats()).messages
+            return (await voice_of(library, Selection.of(KEY)).stats()).counts.messages
 
     assert await asyncio.gather(*(process() for _ in range(4))) == [51] * 4
 
@@ -61,7 +60,8 @@ async def test_training_is_all_or_nothing(library, tmp_path):
     (tmp_path / "cut.json").write_text(export((1, "half", 1), (2, "way", 1))[:-30])
     with pytest.raises(UserError, match=r"cut\.json"):
         await library.train(
-            ChainKey("c"), (d for name in ("good.txt", "cut.json") for d in read_path(tmp_path / name))
+            Upload(ChainKey("c")),
+            (d for name in ("good.txt", "cut.json") for d in read_path(tmp_path / name)),
         )
     assert await library.chains() == []
 
@@ -73,29 +73,29 @@ async def test_a_message_counts_once_however_it_arrives(library):
     )
     await train(library, CHANNEL, '[{"message": "second"}]', "no-ids.json", "auto")
     await hear(library, heard(2, "second"))
-    assert (await library.voice(Selection.of(KEY)).stats()).sentences == 2
+    assert (await voice_of(library, Selection.of(KEY)).stats()).counts.sentences == 2
 
 
 async def test_limits_refuse_and_change_nothing(database_url):
-    big = "\n".join(babble(45_000))
+    big = "\n".join(babble(12_000, longest=40))
     async with open_library(database_url, limits=Limits(chain_mb=1, server_mb=1)) as library:
         await train(library, 1, big, guild=GUILD)
         with pytest.raises(UserError, match="MARKOV_MAX_CHAIN_MB"):
-            await train(library, 1, big + " more", guild=GUILD)
+            await train(library, 1, "more\n" + big, guild=GUILD)
         with pytest.raises(UserError, match="MARKOV_MAX_SERVER_MB"):
             await train(library, 2, big, guild=GUILD)
         await hear(library, *(heard(number, "word " * 800) for number in range(1, 200)))
         assert "MARKOV_MAX_SERVER_MB" in library.learner.refusals[CHANNEL]
-        assert {listed.key: listed.messages for listed in await library.chains()}["#1"] == 45_000
+        assert {listed.key: listed.messages for listed in await library.chains()}["#1"] == 12_000
 
 
 async def test_chains_leave_memory_past_the_budget_and_come_back(database_url):
     async with open_library(database_url, memory_mb=1) as library:
         for key in range(1, 9):
             await train(library, key, "\n".join([*babble(3000), f"own{key}"]))
-        assert library.cache.nbytes <= 1 << 20
-        assert ChainKey.of_channel(1) not in library.cache.loaded()
-        assert await library.voice(Selection.of(ChainKey.of_channel(1))).complete("own") == ["own1"]
+        assert library.memory.nbytes <= 1 << 20
+        assert ChainKey.of_channel(1) not in library.memory.loaded()
+        assert await voice_of(library, Selection.of(ChainKey.of_channel(1))).complete("own") == ["own1"]
 
 
 async def test_a_snapshot_spares_retraining_and_a_damaged_one_is_rebuilt(library, database_url, monkeypatch):
@@ -110,25 +110,6 @@ async def test_a_snapshot_spares_retraining_and_a_damaged_one_is_rebuilt(library
         await transaction.run(update(tables.blobs).where(part).values(data=data.replace(b"alpha", b"aleph")))
     async with open_library(database_url) as restarted:
         assert await known(restarted, "c") == {"alpha", "beta"}
-
-
-async def test_a_snapshot_of_the_first_release_is_used_and_scrubbed(library, tmp_path, monkeypatch):
-    await hear(library, heard(1, "zqgone"), heard(2, "kept"))
-    with monkeypatch.context() as patch:
-        patch.setattr(blobs, "_PADDING", bytes(4096))
-        await library.prepare(KEY)
-    async with library.database.writing() as transaction:
-        first = tables.blobs.c.part == 0
-        header = json.loads((await transaction.first(select(tables.blobs.c.data).where(first)))[0])
-        header = {name: header[name] for name in ("format", "stamp", "arrays", "xxh3")}
-        await transaction.run(update(tables.blobs).where(first).values(data=json.dumps(header).encode()))
-    await library.cache.drop(KEY)
-    monkeypatch.delattr(Builder, "add")
-    assert await known(library) == {"zqgone", "kept"}
-    await hear(library, DeleteEvent(CHANNEL, 1))
-    await library.forget.scrub()
-    assert not await library.database.rows(select(tables.blobs))
-    assert b"zqgone" not in stored_bytes(tmp_path)
 
 
 async def test_a_locked_database_delays_learning_but_not_replies(tmp_path, monkeypatch):
@@ -167,17 +148,17 @@ async def test_dropped_postgres_connections_are_replaced(library):
 
 async def fill(library):
     await train(library, "book", "\n".join(["zqprivate " * 9, *topical(1200)]), "zqname.txt")
-    await library.train_vectors(ChainKey("book"), Recipe(dimensions=16, epochs=1))
+    await library.vectors.train(ChainKey("book"), Recipe(dimensions=16, epochs=1))
     await hear(library, heard(1, "zqone", 1), heard(2, "zqtwo", 2), heard(3, "zqthree", 3))
     await library.forget.opt_out(3)
 
 
 async def assert_whole(library):
     assert await known(library) == {"zqone", "zqtwo"}
-    voice = library.voice(Selection.of(ChainKey("book")))
+    voice = voice_of(library, Selection.of(ChainKey("book")))
     assert (await voice.stats()).files == ["zqname.txt"]
     assert len(await voice.similar("zqprivate")) == 8
-    assert await library.forget.has_opted_out(3)
+    assert (await library.forget.choices_of(3)).opted_out == {3}
 
 
 async def test_encryption_in_place(database_url, tmp_path):
@@ -231,4 +212,4 @@ async def test_restoring_asks_first_keeps_opt_outs_and_reaches_a_running_bot(lib
     await hear(library, heard(5, "new", 1), heard(6, "again", 2))
     assert await known(library) == {"kept", "new"}
     with pytest.raises(NoChainError):
-        await library.voice(Selection.of(ChainKey.of_channel(501))).say(Request())
+        await voice_of(library, Selection.of(ChainKey.of_channel(501))).say(Request())

@@ -15,13 +15,24 @@ from engine.errors import UserError
 from engine.keys import ChainKey
 from engine.library import limiter, usage
 from engine.library.library import open_library
-from engine.library.maintenance import rebuild_indexes, scrub
+from engine.library.maintenance import Maintenance
 from engine.limits import Limits
 from engine.selection import Selection
 from engine.store import chains, tables
 from engine.store.events import DeleteEvent
 from tests.corpora import babble
-from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, key_of, known, stored_bytes, train
+from tests.library.helpers import (
+    CHANNEL,
+    GUILD,
+    KEY,
+    hear,
+    heard,
+    key_of,
+    known,
+    stored_bytes,
+    train,
+    voice_of,
+)
 
 
 async def stock(library, keys):
@@ -36,7 +47,7 @@ async def test_a_message_is_applied_once_however_often_it_is_seen_before_it_is_s
         assert await known(library) == {"first", "second"}
     await library.learner.flush()
     assert await known(library) == {"first", "second"}
-    assert library.cache.loaded()[KEY].chain.rows.count == 2
+    assert library.memory.loaded()[KEY].chain.rows.count == 2
 
 
 async def test_a_message_that_was_shown_but_never_stored_is_taken_back(library, database_url):
@@ -58,24 +69,24 @@ async def test_a_busy_chain_outlasts_passing_ones_until_its_use_fades(database_u
         await stock(library, range(1, 9))
         for key in [1] * 5 + [*range(2, 9)]:
             await known(library, key)
-        assert ChainKey.of_channel(1) in library.cache.loaded()
-        assert ChainKey.of_channel(2) not in library.cache.loaded()
+        assert ChainKey.of_channel(1) in library.memory.loaded()
+        assert ChainKey.of_channel(2) not in library.memory.loaded()
         later = usage.monotonic() + 600
         monkeypatch.setattr(usage, "monotonic", lambda: later)
         for key in range(2, 9):
             await known(library, key)
-        assert ChainKey.of_channel(1) not in library.cache.loaded()
+        assert ChainKey.of_channel(1) not in library.memory.loaded()
 
 
 async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_url):
     async with open_library(database_url, memory_mb=4) as library:
-        cache = library.cache
+        memory = library.memory
         await stock(library, range(1, 16))
-        assert cache.nbytes > 3.5 * 2**20
-        cache.fit_into(cache.nbytes + 2**19)
-        assert 3 * 2**20 < cache.nbytes <= 3.5 * 2**20
-        cache.fit_into(2**30)
-        assert 2.5 * 2**20 < cache.nbytes <= 3 * 2**20
+        assert memory.nbytes > 3.5 * 2**20
+        memory.fit_into(memory.nbytes + 2**19)
+        assert 3 * 2**20 < memory.nbytes <= 3.5 * 2**20
+        memory.fit_into(2**30)
+        assert 2.5 * 2**20 < memory.nbytes <= 3 * 2**20
 
 
 async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
@@ -86,8 +97,8 @@ async def test_a_chain_that_keeps_returning_gets_a_newer_snapshot(library):
     async def behind_after(returns):
         for _ in range(returns):
             await known(library)
-            await library.cache.drop(KEY)
-        await rebuild_indexes(library)
+            library.memory.release(KEY)
+        await Maintenance(library).rebuild_indexes()
         state = await chains.state_of(library.database, KEY)
         return state.snapshot < state.version
 
@@ -100,12 +111,12 @@ async def test_only_a_message_that_is_in_the_snapshot_costs_it(library, tmp_path
     await library.prepare(KEY)
     await hear(library, heard(12, "zqnew"))
     await hear(library, DeleteEvent(CHANNEL, 12))
-    await scrub(library)
+    await Maintenance(library).scrub()
     assert (await chains.state_of(library.database, KEY)).snapshot
     assert b"zqnew" not in stored_bytes(tmp_path)
     await hear(library, heard(13, "zqlater"))
     await hear(library, DeleteEvent(CHANNEL, 13), heard(10, "edited", revision=1))
-    await scrub(library)
+    await Maintenance(library).scrub()
     assert not (await chains.state_of(library.database, KEY)).snapshot
     assert b"zq" not in stored_bytes(tmp_path)
 
@@ -115,7 +126,7 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
     await known(library)
     await hear(library, heard(2, "second"))
     await known(library)
-    await library.cache.save_builds()
+    await library.snapshots.save_builds()
     monkeypatch.delattr(Builder, "add")
     async with open_library(database_url) as restarted:
         assert await known(restarted) == {"first", "second"}
@@ -124,20 +135,20 @@ async def test_an_index_that_a_command_had_to_build_is_stored(library, database_
 async def test_an_index_that_is_not_stored_yet_counts_against_the_budget(library):
     await hear(library, *(heard(number, text) for number, text in enumerate(babble(6000, words=900), 1)))
     await known(library)
-    unsaved, before = library.cache.loaded()[KEY].unsaved, library.cache.nbytes
-    await library.cache.save_builds()
+    unsaved, before = library.memory.loaded()[KEY].unsaved, library.memory.nbytes
+    await library.snapshots.save_builds()
     copied = hasattr(mmap, "MAP_POPULATE")
-    assert before - library.cache.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
+    assert before - library.memory.nbytes >= copied * sum(array.nbytes for array in unsaved.values())
 
 
 async def test_a_full_chain_sheds_the_messages_that_it_refused(database_url):
     async with open_library(database_url, limits=Limits(chain_mb=1)) as library:
-        await train(library, CHANNEL, "\n".join(babble(45_000)))
-        library.learner.submit(heard(1, "\n".join(["refused", *babble(30_000, seed=1)])))
+        await train(library, CHANNEL, "\n".join(babble(15_000, longest=40)))
+        library.learner.submit(heard(1, "\n".join(["refused", *babble(10_000, seed=1)])))
         assert "refused" in await known(library)
         await library.learner.flush()
-        await rebuild_indexes(library)
-        assert library.cache.loaded()[KEY].chain.vocabulary.strings.find("refused") == -1
+        await Maintenance(library).rebuild_indexes()
+        assert library.memory.loaded()[KEY].chain.vocabulary.strings.find("refused") == -1
 
 
 async def test_a_servers_builds_do_not_queue_ahead_of_anothers(library):
@@ -184,7 +195,7 @@ class Gate:
 
 
 def ask(library, key, server, prefix):
-    return asyncio.create_task(library.voice(Selection.of(key_of(key)), listener=server).complete(prefix))
+    return asyncio.create_task(voice_of(library, Selection.of(key_of(key)), listener=server).complete(prefix))
 
 
 async def test_a_server_gets_one_thread(library, monkeypatch):
@@ -210,14 +221,14 @@ async def test_a_server_with_many_requests_rests_after_a_long_job(monkeypatch, w
         assert await queue.in_thread(1, lambda: "second") == "second"
 
 
-async def test_servers_take_turns_at_a_shared_chain(library, monkeypatch):
+async def test_a_slow_reader_of_a_shared_chain_holds_up_no_other_server(library, monkeypatch):
     await stock(library, ["shared"])
     gate = Gate(monkeypatch)
-    asked = [ask(library, "shared", 1, "slow") for _ in range(4)] + [ask(library, "shared", 2, "quick")]
+    slow = [ask(library, "shared", 1, "slow") for _ in range(4)]
     await gate.reached()
+    assert await ask(library, "shared", 2, "quick") == ["quick"]
     gate.opened.set()
-    await asyncio.gather(*asked)
-    assert gate.begun.index("quick") == 1
+    await asyncio.gather(*slow)
 
 
 async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(library, monkeypatch):

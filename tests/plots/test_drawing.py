@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from engine.errors import UserError
 from engine.plots.pictures import draw_graph, draw_map
 
 ODD_LABELS = ["$x$", r"$\frac$", "ёж", "黛玉", "🦀", "\x00", "a\nb", "\ud800", "w" * 500, "(end)"]
@@ -23,12 +24,12 @@ async def test_a_map_is_drawn_from_any_folder(tmp_path, monkeypatch):
     (tmp_path / "json.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
     matrix = np.random.default_rng(0).normal(size=(len(ODD_LABELS), 5)).astype(np.float32)
-    check_picture(await draw_map(ODD_LABELS, matrix, ["ёж"]))
+    check_picture((await draw_map(ODD_LABELS, matrix, ["ёж"])).png)
 
 
 async def test_a_graph_is_drawn():
     edges = [("(start)", "$x$", 1.0), *[("$x$", label, np.float32(0.1)) for label in ODD_LABELS]]
-    check_picture(await draw_graph("$x$", edges))
+    check_picture((await draw_graph("$x$", edges)).png)
 
 
 async def test_a_failure_carries_the_childs_message():
@@ -61,3 +62,11 @@ def test_the_caller_never_loads_matplotlib():
         "asyncio.run(draw_graph('a', [])); sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+async def test_a_missing_font_is_named():
+    unassigned = "\U000f0001\U000f0002"  # private use, which no font on a test machine covers
+    with pytest.raises(UserError, match="no font"):
+        await draw_graph(unassigned, [(unassigned, unassigned[0], 1.0)])
+    assert "no font" in (await draw_graph("a", [("a", "b", 0.5), ("a", unassigned, 0.5)])).warning
+    assert not (await draw_graph("a", [("a", "b", 1.0)])).warning

@@ -8,10 +8,10 @@
             code, seconds = await bot.terminate()
             await bot.start()  # the same folder, so the same database
 
-StandIn(shards=1, content_intent=True)
+StandIn(shards=1, content_intent=True, rate_limits=False)
     Building    add_guild, add_channel, add_thread, add_user, add_history; remove_guild, remove_channel
     People      admin owns every guild; member, and anyone from add_user, has only @everyone's rights
-    Talking     say, ask, edit, delete, bulk_delete; member is the default author
+    Talking     say, ask, slash, edit, delete, bulk_delete; member is the default author
     Listening   wait_for; sent (the bot's messages and edits), commands (as last synced),
                 unknown (requests that the stand-in does not serve, answered 404)
     Faults      fail (429 or 403 on chosen routes), drop_connections
@@ -21,7 +21,7 @@ BotProcess(discord, command=, env=, token=, database_url=, shards=, ready_text=)
     it starts it and raises BotExited, with the exit code and the log, if it ends before it is ready.
 
 Events that happen while no bot is connected change the history and are never replayed, as on Discord.
-Slash commands, roles and permission overwrites are left to the in-process tests. discord.py's own
+Roles, buttons and most slash options are left to the in-process tests. discord.py's own
 pauses are kept: five seconds between shards, and two before `on_ready`.
 """
 

@@ -1,7 +1,5 @@
 """The things that a test holds: users, guilds, channels and messages."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -38,6 +36,7 @@ class Channel:
     guild: Guild
     parent: Channel | None = None
     archived: bool = False
+    fields: Json = field(default_factory=dict, repr=False)  # more of Discord's own
     history: History = field(default_factory=History, repr=False)
     # By message id, the fields that few messages have: attachments, embeds, a reference, an edit time.
     extras: dict[int, Json] = field(default_factory=dict, repr=False)

@@ -2,13 +2,14 @@
 
 from functools import cache
 
-from tests.standin.model import Channel, Guild, Json, User
+from tests.standin.model import Channel, Guild, Json, Message, User
 from tests.standin.snowflakes import time_of
 
 TEXT_CHANNEL, PUBLIC_THREAD = 0, 11
 MESSAGE_CONTENT_FLAG = 1 << 19
-# View, send, embed links, attach files, read history, use commands, send in threads.
-EVERYONE = sum(1 << bit for bit in (10, 11, 14, 15, 16, 31, 38))
+# View, send, embed links, attach files, read history, connect, use commands, send in threads.
+EVERYONE = sum(1 << bit for bit in (10, 11, 14, 15, 16, 20, 31, 38))
+VOICE = {"bitrate": 64000, "user_limit": 0}
 MEMBER = {"roles": [], "joined_at": "2016-01-02T00:00:00+00:00", "deaf": False, "mute": False, "flags": 0}
 
 
@@ -36,7 +37,9 @@ def channel(place: Channel) -> Json:
     if newest := place.history.page(1):
         common["last_message_id"] = str(newest[0][0])
     if place.parent is None:
-        return common | {"type": TEXT_CHANNEL, "position": 0, "permission_overwrites": []}
+        return (
+            common | {"type": TEXT_CHANNEL, "position": 0, "permission_overwrites": []} | VOICE | place.fields
+        )
     return common | {
         "type": PUBLIC_THREAD,
         "parent_id": str(place.parent.id),
@@ -89,6 +92,31 @@ def message_event(data: Json, server: Guild) -> Json:
     """The gateway adds the guild and memberships, which REST leaves out."""
     mentions = [each | {"member": MEMBER} for each in data["mentions"]]
     return data | {"guild_id": str(server.id), "member": MEMBER, "mentions": mentions}
+
+
+def interaction(asked: Message, bot: User, command: str, options: Json) -> Json:
+    given = [
+        {"name": name, "type": 3 if isinstance(value, str) else 4, "value": value}
+        for name, value in options.items()
+    ]
+    return {
+        "id": str(asked.id),
+        "application_id": str(bot.id),
+        "type": 2,
+        "token": f"{asked.channel.id}-{asked.id}",
+        "version": 1,
+        "guild_id": str(asked.channel.guild.id),
+        "channel": channel(asked.channel),
+        "member": MEMBER | {"user": user(asked.author), "permissions": str(EVERYONE)},
+        "app_permissions": str(EVERYONE),
+        "attachment_size_limit": 10 << 20,
+        "data": {
+            "id": command,
+            "name": "markov",
+            "type": 1,
+            "options": [{"name": asked.text, "type": 1, "options": given}],
+        },
+    }
 
 
 def without_content(data: Json, bot: User) -> Json:

@@ -42,6 +42,7 @@ class BotProcess:
         database_url: str | None = None,
         shards: int | None = None,
         ready_text: str = "",
+        engine_text: str = "The engine is ready",
     ) -> None:
         """It is ready once `shards` shards (by default all) have connected and `ready_text` is in its log."""
         self._discord = discord
@@ -51,7 +52,7 @@ class BotProcess:
         self._env = env or {}
         self._token = token
         self._shards = discord.world.shards if shards is None else shards
-        self._ready_text = ready_text
+        self._ready_text, self._engine_text = ready_text, engine_text
         self._client = secrets.token_hex(4)
         self._process: subprocess.Popen[bytes] | None = None
         self._group_alive = False
@@ -103,7 +104,10 @@ class BotProcess:
         """Also for after its connections were dropped."""
         gateway = self._discord.gateway
         await self._until(
-            lambda: gateway.shards_connected(self._client) >= self._shards and self._ready_text in self.log,
+            lambda: (
+                gateway.shards_connected(self._client) >= self._shards
+                and all(text in self.log for text in (self._ready_text, self._engine_text))
+            ),
             "be ready",
             timeout,
         )

@@ -16,6 +16,7 @@ from tests.standin.snowflakes import time_of
 from tests.standin.world import TOKEN, World
 
 # Each process has its own prefix, which is how the gateway tells whose shards have connected.
+MESSAGE_RESPONSE = 4
 API = "/{client}/api"
 # With no such headers discord.py sends one request at a time to each route.
 NO_RATE_LIMIT = {"X-RateLimit-Limit": "9999", "X-RateLimit-Remaining": "9998", "X-RateLimit-Reset-After": "1"}
@@ -84,6 +85,9 @@ class Rest:
             web.get(API + "/gateway/bot", self._gateway_address),
             web.get(API + "/applications/{application}/commands", self._list_commands),
             web.put(API + "/applications/{application}/commands", self._sync_commands),
+            web.get(API + "/applications/{application}/guilds/{guild}/commands", self._guild_commands),
+            web.post(API + "/interactions/{interaction}/{token}/callback", self._respond),
+            web.post(API + "/webhooks/{application}/{token}", self._follow_up),
             web.get(r"/attachments/{file:\d+}/{name}", self._attachment),
         ]
 
@@ -95,10 +99,23 @@ class Rest:
             if request.match_info.http_exception:
                 self._world.unknown.append(route)
                 raise Refusal(404, 0, "404: Not Found")
-            if is_api and request.headers.get("Authorization") != f"Bot {TOKEN}":
+            if (
+                is_api
+                and "token" not in request.match_info
+                and request.headers.get("Authorization") != f"Bot {TOKEN}"
+            ):
                 raise Refusal(401, 0, "401: Unauthorized")
             fault = self._fault_on(route)
-            return await handler(request) if fault is None else fault
+            if fault is not None:
+                return fault
+            limits = self._world.limits
+            refusal, headers = limits.check(route) if limits and is_api else (None, {})
+            if refusal:
+                return respond(refusal, 429, {"Via": "1.1 google"})
+            response = await handler(request)
+            if headers:
+                response.headers.update(headers)
+            return response
         except Refusal as refusal:
             return respond(refusal.body, refusal.status)
 
@@ -164,7 +181,10 @@ class Rest:
             world.unknown.append(f"GET /channels/{channel.id}/messages?around")
             raise Refusal(404, 0, "404: Not Found")
         bounds = {name: int(request.query[name]) for name in ("before", "after") if name in request.query}
-        page = [world.render(channel, *row) for row in channel.history.page(read_limit(request), **bounds)]
+        page = [
+            world.render(channel, *row)
+            for row in channel.history.page(min(read_limit(request), world.page_size), **bounds)
+        ]
         if not world.content_intent:
             page = [payloads.without_content(each, world.bot) for each in page]
         return respond(page)
@@ -205,6 +225,32 @@ class Rest:
             for command in json.decode(await request.read())
         ]
         return respond(self.commands)
+
+    async def _guild_commands(self, request: web.Request) -> web.Response:
+        if int(request.match_info["guild"]) not in self._world.commands_only:
+            raise Refusal(403, 50001, "Missing Access")
+        return respond([])
+
+    async def _respond(self, request: web.Request) -> web.Response:
+        body, _ = await read_message(request)
+        answer = {"interaction": {"id": request.match_info["interaction"], "type": 2}}
+        if body["type"] == MESSAGE_RESPONSE:
+            answer["resource"] = {"type": MESSAGE_RESPONSE, "message": self._answer(request, body["data"])}
+        return respond(answer)
+
+    async def _follow_up(self, request: web.Request) -> web.Response:
+        return respond(self._answer(request, (await read_message(request))[0]))
+
+    def _answer(self, request: web.Request, body: Json) -> Json:
+        """An interaction's token is its channel's id and its own."""
+        world, (channel, asked) = self._world, map(int, request.match_info["token"].split("-"))
+        message = Message(
+            world.ids.now(), world.channels[channel], world.bot, body.get("content") or "", request=body
+        )
+        data = self._gateway.publish(message)
+        message.reply_to = asked
+        self._inbox.add(message)
+        return data
 
     async def _attachment(self, request: web.Request) -> web.Response:
         data = self._world.files.get(int(request.match_info["file"]))

@@ -10,6 +10,7 @@ from aiohttp import web
 from tests.standin import payloads
 from tests.standin.gateway import GUILD_MESSAGES, Gateway
 from tests.standin.inbox import Inbox
+from tests.standin.limits import RateLimits
 from tests.standin.model import Channel, Guild, Message, User
 from tests.standin.rest import Fault, Rest
 from tests.standin.snowflakes import TIME_SHIFT
@@ -19,9 +20,10 @@ UPLOAD_LIMIT = 10 * 2**20
 
 
 class StandIn:
-    def __init__(self, *, shards: int = 1, content_intent: bool = True) -> None:
+    def __init__(self, *, shards: int = 1, content_intent: bool = True, rate_limits: bool = False) -> None:
         """`shards` is the count Discord recommends; `content_intent` is the developer portal's switch."""
         self.world = World(shards, content_intent)
+        self.world.limits = RateLimits() if rate_limits else None
         self.gateway = Gateway(self.world)
         self._inbox = Inbox()
         self._rest = Rest(self.world, self.gateway, self._inbox)
@@ -60,8 +62,13 @@ class StandIn:
         self.gateway.dispatch(guild, "GUILD_CREATE", payloads.guild(guild, self.bot, self.admin))
         return guild
 
-    def add_channel(self, guild: Guild, name: str = "general") -> Channel:
-        return self._add(Channel(self.world.ids.fixture(), name, guild), "CHANNEL_CREATE")
+    def add_channel(self, guild: Guild, name: str = "general", **fields: object) -> Channel:
+        """`fields` are Discord's own, such as `type`, `nsfw` or `permission_overwrites`."""
+        return self._add(Channel(self.world.ids.fixture(), name, guild, fields=fields), "CHANNEL_CREATE")
+
+    def change_channel(self, channel: Channel, **fields: object) -> None:
+        channel.fields |= fields
+        self.gateway.dispatch(channel.guild, "CHANNEL_UPDATE", payloads.channel(channel))
 
     def add_thread(self, parent: Channel, name: str = "thread", *, archived: bool = False) -> Channel:
         return self._add(
@@ -119,6 +126,22 @@ class StandIn:
                 return await self._inbox.reply_to(question)
         except TimeoutError:
             raise TimeoutError(f"no reply to {text!r} in {timeout} s") from None
+
+    async def slash(
+        self,
+        channel: Channel,
+        name: str,
+        *,
+        author: User | None = None,
+        timeout: float = 30,
+        **options: object,
+    ) -> Message:
+        """The answer to a subcommand of /markov whose options are strings and whole numbers."""
+        question = Message(self.world.ids.now(), channel, author or self.member, name)
+        data = payloads.interaction(question, self.bot, self.commands[0]["id"], options)
+        self.gateway.dispatch(channel.guild, "INTERACTION_CREATE", data)
+        async with asyncio.timeout(timeout):
+            return await self._inbox.reply_to(question)
 
     async def wait_for(
         self, matches: Callable[[Message], object], *, since: Message | None = None, timeout: float = 30

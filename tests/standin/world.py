@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote
 
 from tests.standin import payloads
+from tests.standin.limits import RateLimits
 from tests.standin.model import Channel, Guild, Json, Message, User
 from tests.standin.snowflakes import Snowflakes, time_of
 
@@ -23,6 +24,9 @@ class World:
         self.guilds: list[Guild] = []
         self.channels: dict[int, Channel] = {}
         self.files: dict[int, bytes] = {}
+        self.limits: RateLimits | None = None
+        self.page_size = 100  # the most that a page of history holds
+        self.commands_only: set[int] = set()  # servers that installed the application without its bot
         self.unknown: list[str] = []
         self.bot = self.add_user("Ravenry", bot=True)
         self.admin = self.add_user("admin")

@@ -12,11 +12,16 @@ from bot import internals
 from bot.internals import Post
 from bot.services import audience
 from bot.services.intake import Intake
+from bot.services.transcript import linked
 from engine.errors import UserError
 from engine.library import DeleteEvent, Library
 
 PAGE = 100
 _UNKNOWN_CHANNEL, _UNKNOWN_MESSAGE = 10003, 10008
+
+
+class NoAccessError(UserError):
+    """The bot may not read a channel."""
 
 
 class Scan(NamedTuple):
@@ -25,6 +30,11 @@ class Scan(NamedTuple):
     home: GuildChannel
     newest: int  # in the chain before any page is read; a later one may be in no page
     asked: int = 0  # see `MessageEvent`; without it, only what live learning covers is added
+
+
+class _Page(NamedTuple):
+    posts: list[Post]
+    requested: int  # the tick before
 
 
 async def is_deleted(client: discord.Client, channel: int) -> bool:
@@ -59,7 +69,7 @@ class HistoryReader:
         guild = self._client.get_guild(home.guild.id)
         current = (guild and guild.get_channel(home.id)) or home
         if not audience.can_read(current, current.guild.me):
-            raise UserError(
+            raise NoAccessError(
                 "I need the View Channel and Read Message History permissions in this channel, "
                 "and Connect if it is a voice channel."
             )
@@ -71,49 +81,49 @@ class HistoryReader:
         size = PAGE if most is None else min(PAGE, most)
         coming = asyncio.create_task(self._fetch(scan, place, before, size))
         try:
+            # Only an empty page ends the history: nothing promises that a short one does.
             while (page := await coming) is not None:
-                ids = [post.id for post in page]
-                oldest = ids[-1] if len(ids) == size else 0
+                ids = [post.id for post in page.posts]
                 if most is not None:
                     most -= len(ids)
                     size = min(PAGE, most)
-                if more := bool(oldest and size):
-                    coming = asyncio.create_task(self._fetch(scan, place, oldest, size))
+                if more := bool(ids and size):
+                    coming = asyncio.create_task(self._fetch(scan, place, ids[-1], size))
                 self._learn(scan, page)
-                await self._drop_missing(
-                    scan, place, ids, oldest, before - 1 if before else max([scan.newest, *ids])
-                )
+                await self._drop_missing(scan, place, ids, before - 1 if before else max([scan.newest, *ids]))
                 if ids:
                     yield ids
                 if not more:
                     return
-                before = oldest
+                before = ids[-1]
         finally:
             if not coming.cancel() and not coming.cancelled():
                 coming.exception()  # nobody needs that page now, nor its failure
 
-    async def _fetch(self, scan: Scan, place: int, before: int, size: int) -> list[Post] | None:
+    async def _fetch(self, scan: Scan, place: int, before: int, size: int) -> _Page | None:
         """A page, or None if the place has been deleted."""
         self.require_access(scan.home)
+        requested = await self._learner.clock()
         try:
-            page = await internals.history_page(self._client, place, size, before)
+            posts = await internals.history_page(self._client, place, size, before)
         except discord.NotFound:
             return None
         self.require_access(scan.home)
-        return page
+        return _Page(posts, requested)
 
-    def _learn(self, scan: Scan, page: list[Post]) -> None:
-        for post in page:
-            if post.is_speech:
-                only_known = not (scan.asked or self._intake.learns(scan.home, post.id))
-                self._learner.submit(
-                    self._intake.event(scan.home, post, only_known)._replace(asked=scan.asked)
-                )
+    def _learn(self, scan: Scan, page: _Page) -> None:
+        posts, since = [post for post in page.posts if post.is_speech], self._intake.coverage.since(scan.home)
+        for at, post in enumerate(posts):
+            only_known = not (scan.asked or 0 < since < post.id)
+            event = self._intake.event(scan.home, linked(post, posts[at + 1 : at + 9]), only_known)
+            self._learner.submit(event._replace(asked=scan.asked, seen=page.requested))
 
-    async def _drop_missing(self, scan: Scan, place: int, ids: list[int], first: int, last: int) -> None:
-        missing = await self._learner.known_ids(place, first, last) - set(ids)
-        # A deletion is final, and an empty page may be a permission that was withdrawn this instant.
-        if missing and (ids or await self._is_gone(place, max(missing))):
+    async def _drop_missing(self, scan: Scan, place: int, ids: list[int], last: int) -> None:
+        """Erase what is stored, but absent from the range that a page covers."""
+        missing = await self._learner.known_ids(place, ids[-1] if ids else 0, last) - set(ids)
+        # An empty page may be a permission that was withdrawn this instant.
+        ends = {min(missing), max(missing)} if missing and not ids else ()
+        if all([await self._is_gone(place, message) for message in ends]):
             for message in missing:
                 self._learner.submit(DeleteEvent(scan.home.id, message))
 

@@ -13,7 +13,8 @@ from engine.readers.formats.prose import HEADINGS, book_messages
 from engine.readers.gutenberg import START
 from engine.readers.layout import single_spaced, unwrap
 from engine.readers.textfile import TextFile
-from engine.text.chat import drop_controls, drop_links, strip_emphasis
+from engine.text.chat import drop_controls, strip_emphasis
+from engine.text.links import drop_links
 
 _SIGNS = re.compile(r"^#{1,6} \S[^\n]*\n\n|^```|\]\([^\s()]+\)|\*\*\w[^*\n]*\*\*", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)\n[\w-]+ ?[:=].*?\n\1\n", re.DOTALL)

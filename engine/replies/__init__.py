@@ -1,0 +1,1 @@
+"""Answers a message as people have answered messages like it."""
