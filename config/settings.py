@@ -77,8 +77,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
             return None
         return (
             "This host wipes its disk, which would lose a SQLite database; add PostgreSQL and set "
-            "DATABASE_URL to "
-            "its address, or set it to a file on a mounted volume."
+            "DATABASE_URL to its address, or set it to a file on a mounted volume."
         )
 
 

@@ -15,14 +15,13 @@ _OVERVIEW = """\
 **I make up sentences from what I am taught.**
 `{say}` says something
 `{say} the king` starts with your words
-`{say} @member` imitates someone
-`{typed} about dragons` stays on a topic
-`{say} as=Holmes` speaks as a character; see speakers, scene, invent
-`{say} from=a:3,b:1` blends chains or channels
+`{say} @member` or `as=Holmes` imitates
+`{typed} about dragons` keeps a topic
+**Play:** speakers, scene, invent
 **Explore:** predict, score, graph, sources, similar, analogy, map, stats
 **Your data:** privacy, mydata, optout, optin
 **Managers:** setup, train, learn, use, chains, forget, ban, unban, settings
--# `{typed} help say` explains a command."""
+-# `{typed} help say` explains one."""
 
 
 class Help(commands.Cog):

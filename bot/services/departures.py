@@ -26,6 +26,8 @@ class Departures:
     async def check(self) -> None:
         """Compare the servers in the database with Discord's list, which includes those in an outage."""
         bot, store = self._bot, self._library.channels
+        if not bot.is_ready() and not await store.known_guilds():
+            await self._is_own_database(0, 0)  # before any server can store something
         await bot.wait_until_ready()
         known, departed = await store.known_guilds(), await store.all_departures()
         # Only a connected shard of this process knows where the bot is.
@@ -61,8 +63,7 @@ class Departures:
             self._warned = True
             log.warning(
                 "The database seems to belong to another Discord application, so no server is erased for "
-                "lacking "
-                "this bot. Correct DISCORD_TOKEN, or move the database with: markov bind %d",
+                "lacking this bot. Correct DISCORD_TOKEN, or move the database with: markov bind %d",
                 application,
             )
         return bound == application

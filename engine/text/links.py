@@ -108,6 +108,8 @@ def _marked(word: str) -> str:
 def _is_host(name: str, has_path: bool, in_path: bool) -> bool:
     _, *inner, domain = name.lower().split(".")
     domain = domain.rstrip("_-")
+    if not domain.isascii():
+        domain = "xn--" + domain[:63].encode("punycode").decode()
     if domain in _SURE or "com" in inner or "www" in inner or name.lower().endswith("discord.gg"):
         return has_path or name.lower() not in _NAMES
     if domain not in _DOMAINS:

@@ -27,18 +27,18 @@ _KEPT = re.compile(f"({_MARKUP})"), re.compile(f"({_MARKUP}|{GIF_LINK.pattern})"
 _MAILBOX = r"[0-9A-Za-z_\xc0-\u058f.%+'-]"
 _EMAIL = re.compile(rf"(?<!{_MAILBOX}){_MAILBOX}++@(?!\dx\.)(?:[\w-]++\.)+(?:[A-Za-z]{{2,}}|[^\W\d_]{{2,}})")
 _IPV4 = re.compile(
-    r"(?<![0-9A-Za-z])(?<!\d\.)(?<![Vv]ersion )\d{1,3}(?:\.\d{1,3}){3}(?!\d|\.\d|-\d{1,2}[a-z])"
+    r"(?<![0-9A-Za-z])(?<!\d\.)(?<![Vv]ersion )\d{1,3}(?:\.\d{1,3}){3}(?<!\.000)(?!\d|\.\d|-\d{1,2}[a-z])"
     r"(?::\d{1,5})?(?:/[^\s<>]*+)?"
 )
 _HEX = "[0-9A-Fa-f]"
 _IPV6 = re.compile(
-    rf"\[?(?<![0-9A-Za-z_])(?<!{_HEX}:)(?<!::)(?=[A-Fa-f:]{{0,12}}\d)"
+    rf"\[?(?<![0-9A-Za-z_])(?<!{_HEX}:)(?<!::)(?<! :)(?<!^:)(?=[A-Fa-f:]{{0,12}}\d)"
     rf"(?:(?:{_HEX}{{1,4}}:){{5,19}}{_HEX}{{1,4}}"  # in full, or a MAC address
     rf"|(?:{_HEX}{{1,4}}(?::{_HEX}{{1,4}}){{0,6}})?::(?:{_HEX}{{1,4}}(?::{_HEX}{{1,4}}){{0,6}})?)"
     r"(?![0-9A-Za-z_]|:[\w:])(?:(?:\.\d{1,3}){3})?(?:%\w+)?(?:/\d{1,3})?(?:\](?::\d{1,5})?)?"
 )
 _PRIVATE_KEY = re.compile(r"-*+BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END [A-Z ]{0,40}+-*+|\Z)", re.DOTALL)
-_RUN = re.compile(rf"(?<![\w+/=.-])[\w+/=.-]{{{_KEY_LENGTH - 1},}}[\w+/=-]", re.ASCII)
+_RUN = re.compile(rf"(?<![\w+/=.-])(?:\d{{8,10}}:)?[\w+/=.-]{{{_KEY_LENGTH - 1},}}[\w+/=-]", re.ASCII)
 _KNOWN_KEY = re.compile(
     r"(?<![A-Za-z0-9])(?:A[KS]IA[A-Z0-9]{12}|AIza[\w-]{20}|eyJ[\w-]{8}|mfa\.[\w-]{20}|SG\.[\w-]{16}"
     r"|(?:gh[pousr]|github_pat|hf|npm|[prs]k_(?:live|test)|whsec|shpat|dop_v1)_\w{16}"

@@ -65,7 +65,7 @@ class Server:
         result = await (by or self.admin).slash(
             at or self.channel, self.bot.menu.commands[name].app_command.qualified_name, **options
         )
-        self.last = result.followups[0] if result.followups else result.response
+        self.last = result.response if result.response and result.response.content else result.followups[0]
         return self.last.content
 
     async def train(self, text=BOOK, at=None, name="book.txt"):

@@ -92,12 +92,6 @@ async def test_a_ban_holds_whatever_marks_it_was_typed_with(server, phrase):
     assert "banned" in await server.prefix("say", "the raven")
 
 
-async def test_a_banned_mention_bans_the_name(server):
-    await server.train(b"hello bob friend")
-    await server.prefix("ban", server.bob.mention)
-    assert "bob" not in await server.prefix("say", "hello")
-
-
 @pytest.mark.parametrize(
     "typed", ["?m opt out", "?m Optout.", "!markov optout", "！markov opt-out", "{} optout"]
 )

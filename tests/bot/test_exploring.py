@@ -4,7 +4,8 @@ import random
 import pytest
 
 from engine.keys import ChainKey
-from engine.library.voice import AsyncVoice
+from engine.library import Upload
+from engine.plots.pictures import Picture
 from engine.readers import read_stream
 
 
@@ -38,11 +39,11 @@ async def test_a_picture_needs_its_permission(server, do):
 
 
 async def test_word_vectors(server, do, monkeypatch):
-    async def draw(self, text):
-        return b"\x89PNG"
+    async def draw(*_, **__):
+        return Picture(b"\x89PNG", "")
 
-    monkeypatch.setattr(AsyncVoice, "map", draw)
-    monkeypatch.setattr(AsyncVoice, "graph", draw)
+    for name in ("draw_map", "draw_graph"):
+        monkeypatch.setattr(f"bot.cogs.analysis.{name}", draw)
     assert "this one has none" in await do("train vectors")
     chance = random.Random(0)
     topics = [
@@ -71,17 +72,19 @@ async def test_sources_link_to_messages_until_they_are_erased(server, do):
 
 async def test_sources_name_a_file_without_its_folder(server):
     await server.library.train(
-        ChainKey("default"), read_stream(io.BytesIO(b"one short line"), "home/me/a_b.txt")
+        Upload(ChainKey("default")), read_stream(io.BytesIO(b"one short line"), "home/me/a_b.txt")
     )
     await server.send("!markov")
     assert (await server.prefix("sources")).endswith(r"from a\_b.txt")
 
 
-async def test_sources_are_only_for_those_who_may_read_the_history(server, do):
-    await server.train()
+async def test_sources_link_only_for_those_who_may_read_the_history(server, do):
+    await server.prefix("learn", "on")
+    message = await server.alice.send(server.channel, "zebras like quiet mornings")
+    await do("say", "zebras")
     await server.overwrite(server.channel, server.bob, read_message_history=False)
-    await do("say")
-    assert "Read Message History" in await do("sources", by=server.bob)
+    said = await do("sources", by=server.bob)
+    assert message.jump_url not in said and "zebras" not in said
 
 
 async def test_help_fits_a_phone_and_leads_to_every_command(server, do):

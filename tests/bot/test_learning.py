@@ -188,7 +188,7 @@ async def test_a_deleted_channel_is_erased(server):
     server.env.backend.delete_channel(server.channel.id)
     await server.env.settle()
     assert await server.library.chains() == []
-    assert await server.library.channels.all_settings() == []
+    assert await server.library.channels.all_settings() == ([], [])
 
 
 async def test_a_server_is_erased_a_week_after_removal_and_never_for_an_outage(server, monkeypatch):
@@ -219,6 +219,8 @@ async def test_another_process_answers_for_its_own_shards(server):
     await server.library.channels.change_settings(
         [channels.Record(1, here, {}), channels.Record(2, elsewhere, {})]
     )
+    await server.library.channels.bind(server.bot.application_id)
+    await server.bot.preferences.change_servers([here, elsewhere], joined=True)
     await server.bot.departures.check()
     assert list(await server.library.channels.all_departures()) == [here]
 

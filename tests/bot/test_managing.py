@@ -5,13 +5,24 @@ import pytest
 from bot.commands.command import Trait
 from engine.errors import StoreError
 from engine.keys import ChainKey
+from engine.library import Upload
 from engine.limits import Limits
 from engine.readers import read_stream
 from tests.bot.server import BOOK, PRIVATE_THREAD
 
 MANAGED = {
     **dict.fromkeys(
-        ("train files", "train history", "train vectors", "train cancel", "forget", "settings"), ""
+        (
+            "train files",
+            "train history",
+            "train vectors",
+            "train cancel",
+            "forget",
+            "settings",
+            "setup",
+            "chains",
+        ),
+        "",
     ),
     "learn": "on",
     "use": "here",
@@ -67,9 +78,9 @@ async def test_channels_and_servers_keep_their_words(server):
 
 
 async def test_an_installed_chain_is_borrowed_and_never_changed(server, do):
-    await server.library.train(ChainKey("tales"), read_stream(io.BytesIO(BOOK), "book.txt"))
+    await server.library.train(Upload(ChainKey("tales")), read_stream(io.BytesIO(BOOK), "book.txt"))
     offered = await server.admin.autocomplete(server.channel, "markov use", "name", "")
-    assert [choice["value"] for choice in offered] == ["here", "tales"]
+    assert [choice["value"] for choice in offered] == ["here", "server", "tales"]
     assert "`tales`" in await do("use", "Tales")
     assert "still speak from" in await server.train(b"zebras like quiet mornings")
     assert "don't know" in await do("say", "zebras")
@@ -111,7 +122,7 @@ async def test_bans_cover_learned_text_and_borrowers(server, do):
     await server.train()
     await do("use", at=borrower, channel=server.channel)
     assert "raven" not in await do("ban", "RAVEN")
-    assert "||raven||" in await do("ban")
+    assert "||raven||" in await server.slash("ban")
     for channel in (server.channel, borrower):
         assert "raven" not in await do("say", at=channel, n=10)
         assert "banned" in await do("score", "the Raven", at=channel)
@@ -166,7 +177,7 @@ async def test_the_bot_does_not_post_where_it_may_not(server):
     before = len(server.env.http_requests)
     assert await server.send("!markov optout") is None
     assert len(server.env.http_requests) == before
-    assert await server.library.forget.has_opted_out(server.admin.id)
+    assert (await server.library.forget.choices_of(server.admin.id)).opted_out
 
 
 @pytest.mark.parametrize("overrides", [{"read_messages": False}])

@@ -5,6 +5,7 @@ import pytest
 from discord import InteractionResponseType
 
 from engine.keys import ChainKey
+from engine.library import Upload
 from engine.library.voice import AsyncVoice
 from engine.readers import read_stream
 
@@ -18,7 +19,7 @@ async def test_an_untrained_channel_speaks_from_the_sample_and_says_so(do):
 
 
 async def test_the_default_chain_comes_before_the_sample(server):
-    await server.library.train(ChainKey("default"), read_stream(io.BytesIO(FIVE), "five.txt"))
+    await server.library.train(Upload(ChainKey("default")), read_stream(io.BytesIO(FIVE), "five.txt"))
     assert await server.send("!markov k=1 copies=yes") == FIVE.decode()
 
 
@@ -121,12 +122,12 @@ async def test_a_reply_refers_to_its_question_and_costs_one_request(server):
 
 
 async def test_a_slow_answer_shows_that_the_bot_is_working(server, monkeypatch):
-    async def slow(self, text, k):
+    async def slow(self, question):
         await asyncio.sleep(0.1)
         return [("word", 0.5)]
 
     monkeypatch.setattr("bot.commands.context._PATIENCE", 0.01)
-    monkeypatch.setattr(AsyncVoice, "predict", slow)
+    monkeypatch.setattr(AsyncVoice, "ask", slow)
     assert "word" in await server.prefix("predict")
     assert any(request.path.endswith("/typing") for request in server.env.http_requests)
     assert "word" in await server.slash("predict")

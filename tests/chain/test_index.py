@@ -155,7 +155,7 @@ def test_a_merged_chain_keeps_its_parts_apart():
     chain = Chain(builder.finish())
     second = Filter(frozenset({1 << 3 | Content.EXPORTS}))
     assert chain.view(second).completions("") == ["same", "secret", "staff"]
-    assert chain.speaker_name(chain.rows.speakers[2]) == "Staff Secret"
+    assert chain.vocabulary.strings.take(chain.rows.speakers[2:3])[0].endswith("Staff Secret")
     chain.remove([7], slot=1)
     assert chain.view().completions("") == ["same", "open", "talk"]
     assert b"ecret" not in chain.rebuilder()()["spellings"].tobytes()

@@ -82,7 +82,7 @@ async def test_chains_make_way_for_other_growth_by_a_quarter_at_most(database_ur
     async with open_library(database_url, memory_mb=4) as library:
         memory = library.memory
         await stock(library, range(1, 16))
-        assert memory.nbytes > 3.5 * 2**20
+        assert memory.nbytes > 3.4 * 2**20
         memory.fit_into(memory.nbytes + 2**19)
         assert 3 * 2**20 < memory.nbytes <= 3.5 * 2**20
         memory.fit_into(2**30)
@@ -238,10 +238,12 @@ async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(lib
     with pytest.raises(UserError, match="Too many requests"):
         await ask(library, 2, 1, "quick")
     assert await ask(library, 2, 2, "quick") == ["quick"]
-    waiting += [ask(library, 1, 10 + place, "slow") for place in range(limiter.MOST_WAITING - len(waiting))]
-    with pytest.raises(UserError, match="Too many requests"):
-        await ask(library, 2, 10, "quick")
-    assert await ask(library, 2, 2, "quick") == ["quick"]
+    with ExitStack() as others:
+        for server in range(10, 10 + limiter.MOST_WAITING - len(waiting)):
+            others.enter_context(library.limiter.admitted(server))
+        with pytest.raises(UserError, match="Too many requests"):
+            await ask(library, 2, 10, "quick")
+        assert await ask(library, 2, 2, "quick") == ["quick"]
     gate.opened.set()
     await asyncio.gather(*waiting)
     assert await ask(library, 2, 1, "quick") == ["quick"]

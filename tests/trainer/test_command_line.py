@@ -48,7 +48,7 @@ def test_a_book_from_training_to_forgetting(markov, tmp_path):
     assert "already" in markov("train copy.txt --chain court").stdout
     assert markov("chains").stdout.startswith("court\t")
     assert len(markov("say the queen --words 12 --chain court").stdout.split()) == 12
-    chat = markov("chat --chain court", "qeuen\nabout ravens n=2\nk=banana\n")
+    chat = markov("chat --chain court", "say qeuen\nabout ravens n=2\nk=banana\n")
     assert chat.stdout.lower().count("ravens") >= 2
     assert "Did you mean queen" in chat.stderr and "k must be" in chat.stderr
     assert markov("predict the --chain court").stdout.startswith("queen\t0.")
