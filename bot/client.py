@@ -147,6 +147,7 @@ class Ravenry(commands.AutoShardedBot):
 
     async def setup_hook(self) -> None:
         await self.preferences.load()
+        await self.departures.claim_new_database()
         for cog in self.make_cogs():
             await self.add_cog(cog)
             if isinstance(cog, Sources):

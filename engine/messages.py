@@ -19,4 +19,6 @@ class Message(NamedTuple):
     author: int = 0  # Discord's user id, or 0
     time: int = 0  # Unix seconds, or 0
     speaker: str = ""  # the name that a file gives to whoever says it
-    reply_to: int = 0  # the Discord id of the message that it answers; -n for the nth before it in its file
+    # The Discord id of the message or the member that it answers; -n for the nth message before it in its
+    # file.
+    reply_to: int = 0

@@ -26,8 +26,6 @@ class Departures:
     async def check(self) -> None:
         """Compare the servers in the database with Discord's list, which includes those in an outage."""
         bot, store = self._bot, self._library.channels
-        if not bot.is_ready() and not await store.known_guilds():
-            await self._is_own_database(0, 0)  # before any server can store something
         await bot.wait_until_ready()
         known, departed = await store.known_guilds(), await store.all_departures()
         # Only a connected shard of this process knows where the bot is.
@@ -52,6 +50,11 @@ class Departures:
                 await self._library.forget.server(guild)
                 await self._preferences.load()
                 log.info("Erased server %d, which removed the bot a week ago.", guild)
+
+    async def claim_new_database(self) -> None:
+        """Tie an empty database to this application, before any server can store something."""
+        if not await self._library.channels.known_guilds():
+            await self._is_own_database(0, 0)
 
     async def _is_own_database(self, present: int, expected: int) -> bool:
         """A database that belongs to no application yet goes to one whose bot is in most of its servers."""

@@ -71,7 +71,7 @@ class Intake:
             text=text,
             revision=round(post.edited.timestamp() * 1000) if post.edited else 0,
             only_known=only_known or unwanted,
-            reply_to=post.reply_to,
+            reply_to=post.reply_to or next(iter(dict(post.mentions)), 0),
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.jit import kernel
 from engine.text.strings import joined
-from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, OPENS, PAIR_SHIFT, PAIRS, QUOTES
+from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, INVERTED, OPENS, PAIR_SHIFT, PAIRS, QUOTES
 from engine.text.vocabulary import Vocabulary
 
 OUT_BYTES = 1 << 15
@@ -19,6 +19,9 @@ _MARKS = np.array(
 
 @kernel
 def _put_mark(out: np.ndarray, used: int, pair: int, side: int) -> int:
+    if side and INVERTED <= pair <= _QUOTES:  # the question or exclamation mark replaces another
+        while used and out[used - 1] in (33, 44, 46, 63):
+            used -= 1
     for byte in _MARKS[pair, side]:
         out[used] = byte
         used += byte != 0
@@ -66,6 +69,8 @@ def render(
         if used + end - start + 64 > len(out):
             break
         pair = int(flag >> PAIR_SHIFT)
+        if INVERTED <= pair <= _QUOTES and not (flag & OPENS or open_pairs >> pair & 1):
+            pair = 0  # it still ends its sentence
         if pair:
             if (flag & OPENS != 0) == (open_pairs >> pair & 1 == 1) or (flag & OPENS and stack >> 55):
                 continue

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
@@ -22,11 +23,15 @@ _SAMPLE = 1 << 14
 
 
 def decode(blocks: Iterator[bytes]) -> Iterator[str]:
-    """The text of a file, with every line end as a line feed."""
+    """The text of a file, with every line end as a line feed and its accents composed."""
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    held = ""  # a last word, whose accents may follow in the next block
     for text in _characters(blocks):
-        yield line_ends.decode(text)
-    yield line_ends.decode("", final=True)
+        text = held + line_ends.decode(text)
+        cut = max(text.rfind(" ", -200), text.rfind("\n", -200), len(text) - 200, 0)
+        held = text[cut:]
+        yield unicodedata.normalize("NFC", text[:cut])
+    yield unicodedata.normalize("NFC", held) + line_ends.decode("", final=True)
 
 
 def _characters(blocks: Iterator[bytes]) -> Iterator[str]:
@@ -41,20 +46,30 @@ def _characters(blocks: Iterator[bytes]) -> Iterator[str]:
     block += next(blocks, b"")
     first = _NOT_PLAIN.search(block)
     start = max(0, first.start() - 16) // 4 * 4 if first else 0
-    encoding = _encoding(block[start : start + _SAMPLE + 1])
+    # chardet rules UTF-8 out for one stray byte, and the text would be misread instead of refused.
+    encoding = "utf-8-sig" if _is_mostly_utf8(block) else _encoding(block[start : start + _SAMPLE + 1])
 
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        yield from map(decoder.decode, chain([block], blocks))
+        for each in chain([block], blocks):
+            if not encoding.startswith("utf") and _is_mostly_utf8(each):
+                raise UnicodeError
+            yield decoder.decode(each)
     except UnicodeError:
         raise FileError(
-            f"starts as {encoding} text but does not stay so: it is damaged or mixes encodings. "
-            "Save it again as UTF-8."
+            f"starts as {encoding.removesuffix('-sig')} text but does not stay so: it has a stray byte or "
+            "mixes encodings. Save it again as UTF-8."
         ) from None
     try:
         yield decoder.decode(b"", final=True)
     except UnicodeError:
         raise FileError("is truncated: it ends in the middle of a character. Get a whole copy.") from None
+
+
+def _is_mostly_utf8(block: bytes) -> bool:
+    text = block.decode(errors="replace")
+    invalid = text.count("\ufffd") - block.count("\ufffd".encode())
+    return b"\0" not in block and len(text) - len(text.encode("ascii", "ignore")) >= max(1, 2 * invalid)
 
 
 def _encoding(sample: bytes) -> str:

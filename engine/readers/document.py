@@ -30,6 +30,8 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     owner: int = 0  # the Discord user who wrote every message, as in a data package
     text_field: str = ""  # the column or key that the user says holds the text
+    speakers: dict[str, str] = field(default_factory=dict)  # the name that is kept, by the name in the file
+    names: dict[str, str] = field(default_factory=dict)  # by id, where an archive lists them; "" is its owner
 
 
 class FileError(Exception):

@@ -1,108 +1,92 @@
-"""Finds the text, author and time in a record with named fields: a JSON object or a table's row."""
+"""Turns records with named fields, JSON's objects or a table's rows, into messages."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable
 
-from engine.messages import Message
-from engine.readers import chat
+from engine.messages import Kind, Message
+from engine.readers import chat, exporter, services
+from engine.readers.chunks import passages
 from engine.readers.document import Reading
+from engine.readers.fields import Fields, Record, at, is_character
+from engine.readers.formats.lyrics import sung
 from engine.readers.times import Clock
+from engine.text.chat import clean_chat
 
-# In order of preference, in lower case and without spaces or underscores.
-_TEXT = (
-    *("content", "contents", "text", "message", "fulltext", "messagetext", "messagecontent", "msg", "body"),
-    *("quote", "comment", "tweet", "sentence", "lyrics", "dialogue", "review", "line", "post"),
-)
-_AUTHOR = ("authorid", "userid", "senderid", "author", "user")
-_TIME = ("dateunixtime", "timestamp", "timestampms", "createdat", "datetime", "date", "time")
 SPEECH_TYPES = ("Default", "Reply", "default", "reply", "0", "19")
-_TELEGRAM_COMMAND = re.compile(r"/\w+(?:@|\s|$)")
-_NOT_IN_NAME = re.compile(r"[\W_]+")
+_DIRECTION = re.compile(r"\[[^\[\]]{0,200}\]|\([^()]{0,200}\)")
 
 
-class Fields(NamedTuple):
-    """A file's own names for the fields that matter."""
+class Records:
+    """One list's or table's records, which share their fields."""
 
-    format: str  # "" unless the names give away the program that wrote them
-    text: str
-    id: str | None = None
-    author: str | None = None
-    time: str | None = None
-    bot: str | None = None
-    type: str | None = None
+    def __init__(self, reading: Reading, fields: Fields, sample: Iterable[Record]) -> None:
+        self._reading, self._fields, self._transcript = reading, fields, chat.Transcript(reading)
+        self._clock = Clock(str(at(record, fields.time)) for record in sample)
+        self._from_discord = fields.format.startswith("discord")
+        self._adapt = services.ADAPTERS.get(fields.format, services.generic)
+        self._lines: list[Message] = []
 
+    def messages(self, records: Iterable[Record]) -> list[Message]:
+        for record in records:
+            self._add(record)
+        taken, self._lines = self._lines, []
+        return taken + self._transcript.take()
 
-@lru_cache(maxsize=64)
-def find_fields(names: tuple[str, ...], text: str | None = None) -> Fields | None:
-    """None if no field evidently holds the text, unless `text` names it."""
-    own = {_NOT_IN_NAME.sub("", name[:100]).lower(): name for name in names}
+    def _add(self, record: Record) -> None:
+        fields, transcript = self._fields, self._transcript
+        for path in fields.texts:
+            if (value := at(record, path)) is not None:
+                break
+        text = value if isinstance(value, str) else services.flatten(value, fields.format)
+        speaker = at(record, fields.speaker)
+        speaker = speaker if isinstance(speaker, str) else self._reading.names.get("", "")
+        if (fields.bot and _is_true(at(record, fields.bot))) or record.get("webhook_id"):
+            return transcript.skip(chat.BOTS)
+        time = self._clock.seconds(at(record, fields.time)) if fields.time else 0
+        if self._from_discord or (not fields.format and chat.snowflake(at(record, fields.author))):
+            return self._add_from_discord(record, text, speaker, time)
+        try:
+            text, speaker = self._adapt(record, text, speaker, self._reading)
+        except services.Skipped as skipped:
+            return transcript.skip(str(skipped))
+        if fields.kind != Kind.CHAT:
+            return self._add_written(text, speaker)
+        key, parent = (
+            (str(at(record, path) or "") for path in (fields.id, fields.parent))
+            if fields.parent
+            else ("", "")
+        )
+        return transcript.add_keyed(text, speaker, time, key, parent)
 
-    def first(wanted: Iterable[str]) -> str | None:
-        return next((own[name] for name in wanted if name in own), None)
+    def _add_from_discord(self, record: Record, text: str, speaker: str, time: int) -> None:
+        fields = self._fields
+        typed = fields.format == "discord-json" and str(at(record, fields.type) or 0) not in SPEECH_TYPES
+        if typed or (fields.format == "discord-csv" and exporter.is_notice(text)):
+            return self._transcript.skip(chat.SYSTEM)
+        read_id = chat.discord_id if self._from_discord else chat.snowflake
+        id, author, parent = (
+            path and read_id(at(record, path)) for path in (fields.id, fields.author, fields.parent)
+        )
+        name = "" if speaker.isdigit() else re.sub(r"#\d{4}$", "", speaker) if "#" in speaker else speaker
+        author = self._reading.owner or author
+        return self._transcript.add(
+            exporter.name_unknown(text), name, time, id or 0, author or 0, parent or 0
+        )
 
-    text = first(_TEXT) if text is None else text
-    if text is None:
-        return None
-    if own.keys() >= {"authorid", "date", "content"} and own.keys() & {"author", "reactions"}:
-        format = "discord-csv"
-    elif own.keys() >= {"id", "timestamp", "contents"}:
-        format = "discord-package"
-    elif own.keys() >= {"type", "text"} and own.keys() & {"from", "fromid", "actor", "dateunixtime"}:
-        format = "telegram"
-    elif "message" in own and own.keys() <= {"message", "attachments"}:
-        format = "claabs"
-    else:
-        format = ""
-    id, bot = first(("messageid", "id")), first(("isbot", "bot", "authorisbot", "authorbot"))
-    return Fields(format, text, id, first(_AUTHOR), first(_TIME), bot, first(("type",)))
-
-
-def keep_record(
-    batch: list[Message], reading: Reading, record: Mapping[Any, Any], fields: Fields, clock: Clock
-) -> None:
-    """Adds the record's message to the batch, or counts why not."""
-    text = _flatten(record.get(fields.text))
-    author, kind = record.get(fields.author), str(record.get(fields.type, "Default"))
-    profile = author if isinstance(author, dict) else {}
-    from_discord = is_discord_profile(profile)
-    bot = _is_true(record.get(fields.bot) or profile.get("isBot") or profile.get("bot"))
-    notice = fields.format == "discord-csv" and chat.is_notice(text)
-
-    if bot or record.get("via_bot") or record.get("webhook_id"):
-        reading.skipped[chat.BOTS] += 1
-    elif notice or kind == "service" or (from_discord and kind not in SPEECH_TYPES):
-        reading.skipped[chat.SYSTEM] += 1
-    elif fields.format == "telegram" and _TELEGRAM_COMMAND.match(text):
-        reading.skipped[chat.COMMANDS] += 1
-    else:
-        trusted = from_discord or fields.format.startswith("discord")
-        read_id = chat.discord_id if trusted else chat.snowflake
-        author_id = reading.owner or (read_id(profile.get("id") if profile else author) if author else 0)
-        # Other services number their messages too, so an id counts only beside a Discord author.
-        id = read_id(record.get(fields.id)) if fields.id and (trusted or author_id) else 0
-        time = clock.seconds(record.get(fields.time)) if fields.time else 0
-        chat.keep(batch, reading, text, id, author_id, time)
-
-
-def is_discord_profile(author: object) -> bool:
-    return isinstance(author, dict) and ("isBot" in author or "discriminator" in author)
+    def _add_written(self, text: str, speaker: str) -> None:
+        """A quotation, a line of a script or a song."""
+        kind, length = self._fields.kind, self._reading.token_length
+        if kind == Kind.LINE:
+            parts = [clean_chat(line, None, length) for line in sung(text.replace("\\n", "\n")).splitlines()]
+        else:
+            acted = is_character(self._fields.speaker)
+            parts = [clean_chat(_DIRECTION.sub("", text) if acted else text, None, length)]
+        name = chat.speaker_name(speaker, self._reading)
+        kept = [Message(piece, kind, speaker=name) for part in parts if part for piece in passages(part)]
+        self._lines += kept
+        if not kept:
+            self._transcript.skip(chat.NO_TEXT)
 
 
 def _is_true(flag: object) -> bool:
     return bool(flag) and str(flag).strip().lower() in ("true", "1", "yes", "y")
-
-
-def _flatten(text: object) -> str:
-    """Telegram writes formatted text as a list of strings and typed parts."""
-    if isinstance(text, str):
-        return text
-    if not isinstance(text, list):
-        return str(text) if type(text) in (int, float) else ""
-    parts = []
-    for part in text:
-        if isinstance(part, dict):
-            part = " " if part.get("type") in ("link", "pre", "spoiler") else part.get("text")
-        parts.append(part if isinstance(part, str) else "")
-    return "".join(parts)

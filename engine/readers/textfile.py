@@ -15,6 +15,7 @@ _CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 class TextFile:
     def __init__(self, name: str, data: Iterator[bytes]) -> None:
+        self.name = name
         self.suffix = PurePosixPath(name.lower().removesuffix(".gz")).suffix
         self.raw_head, self.blocks = peek(decode(data))
         if not self.raw_head:

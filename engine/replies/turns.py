@@ -69,6 +69,13 @@ def _neighbour(turns: Turns, row: int, later: bool) -> int:
 
 
 @kernel
+def _is_linked(turns: Turns, answer: int, row: int) -> bool:
+    """Whether a message replies to the row, or mentions its author."""
+    link = turns.replies[answer]
+    return bool(link != 0 and (link == turns.keys[row] or link == abs(turns.authors[row])))
+
+
+@kernel
 def addressee(turns: Turns, row: int) -> int:
     """Who wrote the message that this one links to or, if it has no link, the last other one; or 0."""
     link, other = turns.replies[row], row
@@ -76,7 +83,7 @@ def addressee(turns: Turns, row: int) -> int:
         other = _neighbour(turns, other, False)
         if other < 0:
             break
-        if turns.keys[other] == link if link else writer(turns, other) != writer(turns, row):
+        if _is_linked(turns, row, other) if link else writer(turns, other) != writer(turns, row):
             return writer(turns, other)
     return 0
 
@@ -98,9 +105,11 @@ def answers_to(
             if answer < 0:
                 break
             author, strength = writer(turns, answer), 0.0
+            if author == asker != 0 and distance >= _UNLINKED:
+                break  # a later mention answers this newer message
             if author == 0:
                 strength = (_ADDRESSED if quoted[place] else _BYSTANDER) * (distance == 0)
-            elif author != asker and turns.replies[answer] == turns.keys[row]:
+            elif author != asker and _is_linked(turns, answer, row):
                 strength = (_FOLLOW_UP if linked or author == last else 1) / (1 + distance / 8)
             elif author not in (asker, last) and not turns.replies[answer] and distance < _UNLINKED:
                 if linked:

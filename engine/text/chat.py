@@ -15,7 +15,7 @@ UNSPACED = (
 )
 
 # The joiners U+200C and U+200D stay: emoji, Persian and Indic words need them.
-_INVISIBLE = "\xad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+_INVISIBLE = "\xad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _CONTROLS = {
     **dict.fromkeys((chr(code) for code in (*range(10), *range(11, 32), *range(127, 160))), ""),
     **dict.fromkeys(_INVISIBLE, ""),

@@ -10,7 +10,18 @@ _BOT_WORDS = (
     "|remind|remindme|resume|roll|serverinfo|shuffle|skip|start|stats|stop|unban|unmute|userinfo"
     "|volume|wa|warn|weather|whois|work"
 )
-_OTHER_COMMAND = rf"!!?[^\W\d_]|!8ball|(?:[?$%&+=~>,./;-]|;;|[a-z]{{1,2}}[!?.])(?:{_BOT_WORDS})(?:\s|@|$)"
+# Words that follow a dot, a slash or a dash in ordinary speech.
+_NO_COMMANDS = (
+    r"net|com|org|exe|txt|png|jpe?g|gif|zip|py|js|sh|so|deb|iso|conf\w*|cfg|env|git\w*|\w+rc|ssh|json|cpp|dll"
+    "|etc|usr|var|tmp|home|dev|bin|sbin|lib|opt|mnt|proc|sys|boot|root|media|ish|ing|and|but|or|the|it|is|you"
+)
+_OTHER_COMMAND = (
+    rf"!!?[^\W\d_]|!8ball|(?:[?$%&+=~>,./;-]|;;|[a-z]{{1,2}}[!?.])(?:{_BOT_WORDS})(?:\s|@|$)"
+    # Any word in small letters: after a mark that starts no speech, or after one that may, in a short
+    # message.
+    r"|(?-i:(?:(?:[?$%&=;]|;;)[a-z]|[b-df-hj-np-tv-xz]{1,3}[!;])[a-z]{1,20}(?:\s|$)"
+    rf"|[.,+~/-](?!(?:{_NO_COMMANDS})\b)[a-z]{{2,20}}(?: +\S+){{0,4}} *$)"
+)
 
 
 def is_command(text: str, prefix: str = "!markov") -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import with_room
 from engine.jit import kernel
 from engine.messages import Kind
+from engine.text.context import mark_encoded
 from engine.text.strings import Strings, joined
 from engine.text.tokens import GLUE_LEFT, LOWER, OPENS, PAIR_SHIFT, PERIOD, TERMINAL, WORD, split_chunk
 from engine.text.vocabulary import BOUNDARY, Vocabulary
@@ -128,7 +129,7 @@ class Encoder:
         self._pieces = np.array([BOUNDARY], np.int32)
 
     def encode(self, texts: list[bytes], kinds: np.ndarray) -> Encoded:
-        data, message_ends = joined(texts)
+        data, message_ends = joined(mark_encoded(texts))
         starts, ends = np.empty((2, len(data)), np.int64)
         chunk_ends = np.empty(len(texts), np.int64)
         count = _cut(data, message_ends, starts, ends, chunk_ends)

@@ -8,9 +8,21 @@ import re
 import unicodedata
 
 import regex
+lazy from icu4py.breakers import WordBreaker
+
+from engine.text.context import (
+    ENDS_EXCLAMATION,
+    ENDS_QUESTION,
+    FACE,
+    INNER_SPACE,
+    SOUTHEAST_ASIAN,
+    mark_context,
+)
 
 BEFORE, AFTER, BETWEEN = "\x01", "\x02", "\x03"
-_ROLES = BEFORE + AFTER + BETWEEN
+APART = "\x05"  # touches neither, as in French
+CLOSING = "\x06"  # the end of a Spanish question or exclamation
+_ROLES = BEFORE + AFTER + BETWEEN + APART + CLOSING
 
 # A token's flags. The bits from PAIR_SHIFT up hold the number of its kind of quote or bracket.
 WORD = 1  # counts towards a sentence's length: a word, number or emoji
@@ -24,23 +36,33 @@ UPPER = 128  # starts with a capital
 OPENS = 256
 PAIR_SHIFT = 9
 
-QUOTES = ['""', "''", "«»", "„“", "“”", "‘’", "「」", "『』"]
+QUOTES = [
+    *map(tuple, ['""', "''", "«»", "»«", "‹›", "›‹", "„“", "“”", "‘’", "「」", "『』"]),
+    *[("« ", " »"), ("¿", "?"), ("¡", "!")],
+]
+INVERTED = len(QUOTES) - 1  # the number of the first of Spanish's two pairs
 PAIRS = [(pair[0], pair[1]) for pair in [*QUOTES, "()", "[]", "{}", "（）", "《》", "【】"]]
 PAIRS += [(mark, mark) for mark in ["*", "**", "***", "_", "__", "~~", "`", "||"]]
 _OPENERS = {pair[0]: number for number, pair in enumerate(PAIRS, 1)}
-_CLOSERS = {pair[1]: number for number, pair in enumerate(PAIRS, 1)}
+_CLOSERS = {pair[1]: number for number, pair in enumerate(PAIRS, 1) if pair[1] not in "?!"}
+_CLOSING = {ENDS_QUESTION: CLOSING + "?", ENDS_EXCLAMATION: CLOSING + "!"}
 
 _ABBREVIATIONS = frozenset(
     "mr mrs ms dr st prof sr jr messrs mme mlle capt col gen lt sgt rev hon esq mt vs etc viz cf vol "  # noqa: SIM905
     "e.g i.e a.m p.m ph.d т.е т.д т.п ул гг".split()
 )
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+# French and Italian words that lose their vowel before another.
+_ELIDED = (
+    "[cdjlmnst]|(?:jus|lors|puis|quoi|quel)?qu|(?:a|da|de|ne|su|que|co)ll|un|quest|com|cos|dov|anch|senz"
+)
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{_CJK}]]"
 _PIECE = regex.compile(
     rf"""(?V1x)
     ( <a?:\w+:\d+> | (?<!\w):[a-zA-Z]\w+:(?!\w)                        # custom emoji, :shortcode:
     | (?=\p{{Extended_Pictographic}}|\p{{Regional_Indicator}}|[0-9\#*]\ufe0f?\u20e3)\X
     | [:;=]['\-]?(?:[()]+|[DPpO/|])(?![\w/]) | <3(?!\w)                # emoticons
+    | (?<![\p{{L}}'’])(?i:{_ELIDED})['’](?=(?i:[aeiouhàâéèêëîïôùûœæìò]|y\b))
     | [\p{{Katakana}}ー]+ | [{_CJK}]\p{{M}}*
     | (?: [@\#\p{{Sc}}] | ^(?:--?(?![A-Z][a-z])|[~.]?/|\.) | '(?=(?i:tis|twas|twere|twill|em|til)\b) )?
       {_LETTER}+
@@ -51,7 +73,16 @@ _PIECE = regex.compile(
     """
 )
 # The commonest shapes that `_PIECE`, which is slow, would take as one word and perhaps a mark.
-_PLAIN = re.compile(r"([@#]?[A-Za-z0-9]+(?:[-'./][A-Za-z0-9]+)*)([,;:!?]?)").fullmatch
+_PLAIN = re.compile(r"([@#]?[A-Za-z0-9]+(?:(?:[-./]|'(?![aeiouhyAEIOUH]))[A-Za-z0-9]+)*)([,;:!?]?)").fullmatch
+_IS_ELIDED = re.compile(rf"(?i:{_ELIDED})['’]").fullmatch
+_SOUTHEAST_ASIAN = re.compile(f"([{SOUTHEAST_ASIAN}]+|{INNER_SPACE})")
+_ASCII_FACE = re.compile(
+    r"([-^>T;ox*@=uO0])_+([-^<T;ox*@=uO0])|\\o/|[(]?\^[-.ow_]?\^[)]?|>[.:][<(]|D:|</3"
+).fullmatch
+# Outside a quotation's end, where German has “, these are typewriter marks; and ’ stays in an elision.
+_CURLY = re.compile(
+    rf"(?<![\w.,!?…])“|“(?=\w)|”|‘|ʼ|(?<!\w)(?i:{_ELIDED})’(?=(?i:[aeiouhàâéèêëîïôùûœæìò]|y\b))|’"
+)
 _HAS_CJK = regex.compile(rf"[{_CJK}\u3001-\u303f\uff01-\uff65]").search
 _HAS_LETTER = regex.compile(r"[\p{L}\p{N}]").search
 _INITIALS = regex.compile(r"(?:\p{Lu}\.)*\p{Lu}").fullmatch
@@ -60,7 +91,9 @@ _IS_EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}").m
 _NAMED_EMOJI = re.compile(r"<a?:\w+:\d+>|:\w{2,}:").fullmatch
 _INNER_APOSTROPHE = regex.compile(r"(?<=\p{Latin})[’ʼ](?=\p{Latin})")
 _EMOJI_STYLES = dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])  # "in colour", and the skin tones
-_STRAIGHT = str.maketrans({"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "\ufeff": None, "\xad": None})
+_FOLDED = {**_EMOJI_STYLES, ord("’"): "'"}
+_STRAIGHT = {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"'}
+_UNSEEN = dict.fromkeys([0xFEFF, 0xAD])
 
 
 def split_chunk(chunk: str) -> list[str]:
@@ -74,16 +107,33 @@ def split_chunk(chunk: str) -> list[str]:
             return [chunk] if _takes_period(chunk[:-1]) else [chunk[:-1], AFTER + "."]
         if plain := _PLAIN(chunk):
             return [plain[1], AFTER + plain[2]] if plain[2] else [chunk]
-        return _split(chunk, False)
+        return [chunk] if _ASCII_FACE(chunk) else _split(chunk, False)
     chunk = unicodedata.normalize("NFC", chunk)
+    if face := FACE.search(chunk):
+        around = chunk[: face.start()], chunk[face.end() :]
+        before, after = (split_chunk(part) if part else [] for part in around)
+        after = [token.replace(APART, AFTER) for token in after]
+        return [*before, face[0].replace(INNER_SPACE, " "), *after]
+    if len(parts := _SOUTHEAST_ASIAN.split(chunk)) > 1:
+        return [
+            token for place, part in enumerate(parts) if part for token in _split_unspaced(part, place % 2)
+        ]
     if _HAS_CJK(chunk):
         chunk = _INNER_APOSTROPHE.sub("'", chunk)
         return [token for part in chunk.split() for token in _split(part, True)]
-    return [token for part in chunk.translate(_STRAIGHT).split() for token in _split(part, False)]
+    chunk = _CURLY.sub(lambda mark: _STRAIGHT.get(mark[0], mark[0]), chunk.translate(_UNSEEN))
+    return [token for part in chunk.split() for token in _split(part, False)]
+
+
+def _split_unspaced(part: str, is_script: int) -> list[str]:
+    """Thai, Lao, Khmer and Burmese are cut by ICU's dictionaries. A space between phrases is a token."""
+    if not is_script:
+        return split_chunk(part)
+    return [BETWEEN + " "] if part == INNER_SPACE else list(WordBreaker(part, "th"))
 
 
 def split_text(text: str) -> list[str]:
-    return [token for chunk in text.split() for token in split_chunk(chunk)]
+    return [token for chunk in mark_context(text).split() for token in split_chunk(chunk)]
 
 
 def _takes_period(word: str) -> bool:
@@ -99,6 +149,8 @@ def _split(chunk: str, cjk: bool) -> list[str]:
     for place, (word, mark) in enumerate(pieces):
         if word:
             tokens.append(word)
+        elif mark in _CLOSING:
+            tokens.append(_CLOSING[mark])
         elif mark == "." and place and _takes_period(pieces[place - 1][0]):
             tokens[-1] += "."
         elif place < words[0]:
@@ -115,7 +167,15 @@ def _split(chunk: str, cjk: bool) -> list[str]:
 
 def _split_marks(chunk: str, marks: list[str], cjk: bool) -> list[str]:
     """A chunk without a word is a symbol of its own, unless it is stray sentence punctuation."""
-    if cjk or chunk in ('"', "(", ")", "«", "»") or (chunk[0] in ",.;!?" and not chunk.strip(",.;!?\"'")):
+    if chunk == "«":
+        return [BEFORE + "« "]
+    if chunk[0] == "»" and not chunk[1:].strip(",.;)"):
+        return [AFTER + " »", *(AFTER + mark for mark in marks[1:])]
+    if chunk == ";" or not chunk.strip("!?"):
+        return [APART + chunk]
+    if marks[-1] in _CLOSING:
+        return [*(AFTER + mark for mark in marks[:-1]), _CLOSING[marks[-1]]]
+    if cjk or chunk in ('"', "(", ")") or (chunk[0] in ",.;!?" and not chunk.strip(",.;!?\"'")):
         return [_role(mark, AFTER, cjk) + mark for mark in marks]
     return [chunk]
 
@@ -138,7 +198,7 @@ def text_of(token: str) -> str:
 
 def fold(token: str) -> str:
     """The form in which a word is looked up, whatever its case or style."""
-    folded = token.lower() if token.isascii() else token.casefold().translate(_EMOJI_STYLES) or token
+    folded = token.lower() if token.isascii() else token.casefold().translate(_FOLDED) or token
     return folded[:-1] if folded[-1:] == "." and folded[0].isalpha() else folded
 
 
@@ -147,12 +207,18 @@ def flags_of(token: str) -> int:
         return 0
     first = token[0]
     if first not in _ROLES:
-        if first >= "\u2e80" and _HAS_CJK(first):
+        if first >= "\u0e00" and (_HAS_CJK(first) or _SOUTHEAST_ASIAN.match(first)):
             return WORD | LEXICAL | GLUE_LEFT | GLUE_RIGHT
+        if token[-1] in "'’" and _IS_ELIDED(token):
+            return WORD | LEXICAL | GLUE_RIGHT | (LOWER if first.islower() else UPPER)
         if first.isalnum() or (first not in "<:;=" and _HAS_LETTER(token)):
             return WORD | LEXICAL | (LOWER if first.islower() else UPPER if first.isupper() else 0)
         return WORD if _HAS_LETTER(token) or _IS_EMOJI(token) else 0
     mark = token[1:]
+    if first == APART:
+        return TERMINAL * (mark != ";")
+    if first == CLOSING:
+        return GLUE_LEFT | TERMINAL | (INVERTED + (mark == "!")) << PAIR_SHIFT
     flags = (0 if first == BEFORE else GLUE_LEFT) | (0 if first == AFTER else GLUE_RIGHT)
     if first == BEFORE and mark in _OPENERS:
         return flags | OPENS | _OPENERS[mark] << PAIR_SHIFT

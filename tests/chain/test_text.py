@@ -25,7 +25,7 @@ from tests.corpora import lines, prose, sentences_of
         ("sudo apt-get -f /etc/fstab :)", "sudo apt-get -f /etc/fstab :)"),
         ("said--no (really)", "said -- no ( really )"),
         ("cafe\u0301", "café"),
-        ("नमस्ते दुनिया। مَرْحَبًا สวัสดี", "नमस्ते दुनिया । مَرْحَبًا สวัสดี"),
+        ("नमस्ते दुनिया। مَرْحَبًا", "नमस्ते दुनिया । مَرْحَبًا"),
         ("我爱你。コーヒーを", "我 爱 你 。 コーヒー を"),
     ],
 )

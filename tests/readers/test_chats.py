@@ -51,7 +51,7 @@ def test_a_long_export_matches_its_records_read_one_by_one(style):
     whole, singly = read(discord_json(records, **style)), read("\n".join(map(json.dumps, records)))
     assert whole.messages == singly.messages
     assert whole.skipped == singly.skipped == {"from bots": 572}
-    assert Message("half an emoji", Kind.CHAT, FIRST_ID + 1500, ANN, NOON) in whole.messages
+    assert Message("half an emoji", Kind.CHAT, FIRST_ID + 1500, ANN, NOON, "ann") in whole.messages
 
 
 def test_memory_does_not_follow_the_size_of_an_export(tmp_path):
@@ -119,7 +119,9 @@ def test_a_foreign_table_keeps_only_ids_of_discords_size():
 def test_whatsapp_in_other_locales(start):
     lines = ["Ann: hello there", "Ann: \u200eBild weggelassen", "Ann: IMG-1.jpg (file attached)\nmy raven"]
     document = read("".join(f"{start}{line}\n" for line in lines))
-    assert document.messages == [Message(text, time=NOON) for text in ("hello there", "my raven")]
+    assert document.messages == [
+        Message(text, time=NOON, speaker="Ann") for text in ("hello there", "my raven")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,7 @@ def test_an_ambiguous_date_is_not_guessed():
         (samples.DISCORD_JSON.replace('"beep"', "beep"), "not valid JSON at character"),
         (samples.DISCORD_CSV.replace(str(ANN), "3E+17"), "spreadsheet has rounded"),
         (samples.DISCORD_CSV + '"1","a","2020-01-15",one,two,three,four\n', "more cells on line 6"),
-        ('{"theme": "dark", "sizes": [1, 2]}', "JSON with no messages"),
+        ('{"theme": "dark", "sizes": [1, 2]}', "no text to learn from"),
         (discord_json([exported(0, "beep", bot=True)]), "no text to learn from .*from bots: 1"),
         ('<!DOCTYPE html><div class="chatlog__message">hi</div>', "Export it as JSON"),
         ('[{"text": "' + "a " * 3_000_000 + '"}]', "record of over 4 MB"),

@@ -10,6 +10,7 @@ import pytest
 from engine.errors import UserError
 from engine.readers import FORMATS
 from tests.readers.samples import BOOK, PACKAGE, STORY, TEXTS, epub, exported, read_all, zipped
+from tests.readers.test_cases import CASES
 
 ROUNDS = 150
 SPLINTERS = [
@@ -18,6 +19,7 @@ SPLINTERS = [
 ]
 FILES = {
     **{format: text.encode() for format, text in TEXTS.items()},
+    **{path.name: path.read_bytes() for path in sorted(CASES.glob("[dilmsat]*.*")) if path.is_file()},
     "gzip": gzip.compress(BOOK.encode(), mtime=0),
     "epub": zipped(epub([f"<p>{STORY[0]}</p>"])),
     "package": zipped(PACKAGE),
@@ -50,10 +52,10 @@ def is_read_soundly(data, format="auto"):
         assert not UNSOUND.search(str(error))
         return False
     for document in documents:
-        for text, _, *numbers, _, _ in document.messages:
+        for text, _, *numbers, speaker, _ in document.messages:
             assert 0 < len(text) <= 16_000
             assert text == text.strip()
-            assert not UNSOUND.search(text)
+            assert not UNSOUND.search(text + speaker)
             assert all(type(number) is int and 0 <= number < 2**63 for number in numbers)
     return True
 

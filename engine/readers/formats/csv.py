@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from engine.messages import Message
+from engine.readers import chat, exporter
 from engine.readers.chunks import LINE_BREAKS, chunks
 from engine.readers.document import Batches, FileError, NotTextError, Reading
-from engine.readers.records import Fields, find_fields, keep_record
+from engine.readers.fields import count_words, find_fields, names_text
+from engine.readers.records import Records
 from engine.readers.textfile import TextFile
-from engine.readers.times import Clock
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 12  # how far down the header may be
@@ -24,7 +24,6 @@ csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
 class _Table(NamedTuple):
     delimiter: str
     header: list[str]
-    fields: Fields
     first_row: int
     sample: list[list[str]]  # the first rows after the header
 
@@ -32,10 +31,10 @@ class _Table(NamedTuple):
 def matches(file: TextFile) -> bool:
     if file.suffix in (".csv", ".tsv"):
         return True
-    table = _by_header(file.raw_head[:16384])
+    table = _by_header(file.raw_head[:16384]) or _by_shape(file.raw_head[:16384])
     if table is None or len(table.header) < 2:
         return False
-    if table.fields.format.startswith("discord"):
+    if {"AuthorID", "Content"} <= set(table.header) or {"ID", "Timestamp", "Contents"} <= set(table.header):
         return True
     # A line of prose can hold ", text," too, but those after it do not have as many commas.
     rows = [row for row in table.sample if row]
@@ -45,19 +44,21 @@ def matches(file: TextFile) -> bool:
 
 def read(file: TextFile, reading: Reading) -> Batches:
     head, blocks = file.raw_head, file.blocks
-    table = _by_header(head) or _by_content(head)
-    if table is None:
-        raise NotTextError(
-            "is a table with no evident text column. Name that column “text” in its first row, "
-            "or choose the format “lines”.",
-            "a table with no text column",
+    if exporter.is_private(file.name, ""):
+        raise chat.private_export()
+    table = _by_header(head, reading.text_field) or _by_content(head)
+    header = table.header
+    sample = [dict(zip(header, row, strict=False)) for row in table.sample if any(row)]
+    try:
+        fields = find_fields(
+            sample or [dict.fromkeys(header)], reading.text_field, file.name.rpartition("/")[2]
         )
-    header, fields = table.header, table.fields
-    if fields.format.startswith("discord"):
+    except NotTextError as error:
+        raise NotTextError(f"{error} If it is no table, choose the format “lines”.", error.reason) from None
+    if fields.format not in ("", "claabs"):
         reading.format = fields.format
-    text_column = header.index(fields.text)
-    clock = Clock(dict(zip(header, row, strict=False)).get(fields.time or "", "") for row in table.sample)
-    batch: list[Message] = []
+    text_column, records = header.index(fields.texts[0][0]), Records(reading, fields, sample)
+    batch = []
     for line, row in islice(_rows(blocks, head, table), table.first_row, None):
         if row == header or not any(row):
             continue
@@ -68,11 +69,11 @@ def read(file: TextFile, reading: Reading) -> Batches:
                     f"Put quotes around text that holds “{table.delimiter}”."
                 )
             row[text_column:] = [table.delimiter.join(row[text_column:])]
-        keep_record(batch, reading, dict(zip(header, row, strict=False)), fields, clock)
+        batch.append(dict(zip(header, row, strict=False)))
         if len(batch) >= _BATCH:
-            yield batch
+            yield records.messages(batch)
             batch = []
-    yield batch
+    yield records.messages(batch)
 
 
 def _rows(blocks: Iterator[str], head: str, table: _Table) -> Iterator[tuple[int, list[str]]]:
@@ -128,7 +129,7 @@ def _sample(head: str, delimiter: str) -> list[list[str]]:
     return list(islice(csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True), 200))
 
 
-def _by_header(head: str) -> _Table | None:
+def _by_header(head: str, asked: str = "") -> _Table | None:
     """The widest of the first rows that names a text column."""
     tables = []
     for delimiter in _DELIMITERS:
@@ -136,34 +137,35 @@ def _by_header(head: str) -> _Table | None:
         for number, row in enumerate(rows[:_TITLE_ROWS]):
             # A row of data can hold the word "message" too, but beside numbers or sentences.
             named = not any(cell.isdigit() or cell.count(" ") > 5 for cell in row)
-            if named and (fields := find_fields(tuple(row))):
-                tables.append(_Table(delimiter, row, fields, number + 1, rows[number + 1 :]))
+            if named and names_text(row, asked):
+                tables.append(_Table(delimiter, row, number + 1, rows[number + 1 :]))
                 if len(row) > 1:
                     break
     return max(tables, key=lambda table: len(table.header), default=None)
 
 
-def _by_content(head: str) -> _Table | None:
-    """A table whose header is absent or foreign, if one column has most of the words."""
+def _by_shape(head: str) -> _Table | None:
+    """A table with a header of short names, whatever they are, and rows that all fit it."""
+    table = _by_content(head)
+    named = table.first_row == 1 and all(name.isidentifier() for name in table.header)
+    return table if named and len(table.sample) > 2 and len(_sample(head, table.delimiter)[0]) > 1 else None
+
+
+def _by_content(head: str) -> _Table:
+    """A table whose header is absent or foreign. Without one, its columns are numbered."""
     delimiter = max(_DELIMITERS, key=lambda delimiter: _even_rows(_sample(head, delimiter)))
     rows = _sample(head, delimiter)
-    filled = [row for row in rows if any(row)]
-    if not filled:
-        return None
+    filled = [row for row in rows if any(row)] or [[""]]
     width = _usual_width(filled) if _even_rows(rows) else 1
     body = [row for row in filled if len(row) >= width]
-    words = [sum(_words(row[column]) for row in body) for column in range(min(width, 200))]
+    words = [sum(count_words(row[column]) for row in body) for column in range(min(width, 200))]
     best = words.index(max(words))
-    if words[best] < 2 * len(body) or any(words[best] < 2 * count for count in sorted(words)[-2:-1]):
-        return None
     # A name is shorter than the texts under it.
-    has_header = _words(body[0][best]) <= 2 and words[best] >= 3 * len(body) - 2
-    header = [str(column) for column in range(width)]
-    if has_header and len(set(body[0])) == width:
-        header = body[0][:width]
-    fields = find_fields(tuple(header), header[best])
-    first = rows.index(body[0]) + has_header
-    return _Table(delimiter, header, fields, first, rows[first:]) if fields else None
+    has_header = count_words(body[0][best]) <= 2 and words[best] >= 3 * len(body) - 2
+    named = has_header and len(set(body[0])) == width
+    header = body[0][:width] if named else [str(column + 1) for column in range(width)]
+    first = (rows.index(body[0]) if body[0] in rows else 0) + has_header
+    return _Table(delimiter, header, first, rows[first:])
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -176,9 +178,3 @@ def _even_rows(rows: list[list[str]]) -> int:
     width = _usual_width(rows)
     even = sum(len(row) == width for row in rows)
     return even if width > 1 and even >= 0.7 * sum(map(bool, rows)) else 0
-
-
-def _words(cell: str) -> int:
-    """Counts a few Chinese or Japanese characters as a word."""
-    wide = sum(mark >= "\u3040" and mark.isalpha() for mark in cell[:200])
-    return sum(word[0].isalpha() for word in cell.split()) + wide // 3

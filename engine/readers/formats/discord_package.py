@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from json import loads
 
-from engine.readers.chat import discord_id
+from engine.readers.archives import OTHER_FILES, read_parts, small_json
+from engine.readers.chat import PRIVATE, discord_id
 from engine.readers.containers import Entry
-from engine.readers.document import Batches, FileError, NotTextError, Reading
-from engine.readers.formats import csv, json
-from engine.readers.textfile import TextFile
+from engine.readers.document import Batches, Reading
 
+_PRIVATE_TYPES = {"DM", "GROUP_DM", "PRIVATE_THREAD", "GUILD_PRIVATE_THREAD", "1", "3", "12"}
 # The folders' names follow the user's language; the files' names do not.
 _CHANNEL = re.compile(r"(?:^|/)(?:c\d+|\d{15,20})/messages\.(json|csv)$", re.IGNORECASE)
 _ACCOUNT = re.compile(r"[^/]+/user\.json", re.IGNORECASE)
@@ -22,29 +21,26 @@ def find_folders(files: Mapping[str, Entry]) -> set[str]:
 
 
 def read_folder(files: Mapping[str, Entry], reading: Reading) -> Batches:
-    reading.format, owner = "discord-package", _owner(files)
-    for path, entry in files.items():
-        channel = _CHANNEL.search(path)
-        if not channel:
-            reading.skipped["files other than messages"] += 1
-            continue
-        part = Reading(reading.token_length, skipped=reading.skipped, owner=owner)
-        try:
-            yield from (csv if channel[1].lower() == "csv" else json).read(
-                TextFile(path, entry.blocks()), part
-            )
-        except NotTextError:
-            reading.skipped["channels without messages"] += 1
-        except FileError as error:
-            raise FileError(f"holds {path[-80:]}, which {error}") from None
+    account = next(filter(_ACCOUNT.fullmatch, files), "")
+    # The messages themselves lack their author.
+    reading.owner, reading.names[""] = small_json(
+        files, account, lambda user: (discord_id(user["id"]), str(user.get("username", ""))), (0, "")
+    )
+    reading.format, indexes = "discord-package", dict[str, dict[str, object]]()
+
+    def objection(path: str) -> str:
+        if not _CHANNEL.search(path):
+            return OTHER_FILES
+        *parents, folder, _ = path.split("/")
+        index = "/".join([*parents, "index.json"])
+        if index not in indexes:
+            indexes[index] = small_json(files, index, dict, {})
+        listed = str(indexes[index].get(folder.lstrip("c"))).startswith("Direct Message with")
+        about = "/".join([*parents, folder, "channel.json"])
+        return PRIVATE if listed or small_json(files, about, _is_private, False) else ""
+
+    return read_parts(files, reading, objection)
 
 
-def _owner(files: Mapping[str, Entry]) -> int:
-    """The account's id, which the messages themselves lack."""
-    for path, entry in files.items():
-        if _ACCOUNT.fullmatch(path):
-            try:
-                return discord_id(loads(entry.whole())["id"])
-            except ValueError, LookupError, TypeError, RecursionError:
-                raise FileError(f"holds a damaged {path[-80:]}. Download the package again.") from None
-    return 0
+def _is_private(channel: dict[str, object]) -> bool:
+    return str(channel.get("type")).upper() in _PRIVATE_TYPES or bool(channel.get("recipients"))

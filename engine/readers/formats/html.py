@@ -13,7 +13,7 @@ from engine.readers.textfile import TextFile
 from engine.text.chat import drop_controls
 
 _PAGE = re.compile(r"(?i:<(?:!doctype html|html|head|body)\b)|^<(?:p|div|h1)[ >]")
-_CHAT_PAGE = re.compile(r'chatlog__|<div class="page_wrap">')
+_CHAT_PAGE = re.compile(r'chatlog__|<div class="page_wrap">|class="[^"]*(?:uiBoxWhite|_a6-g)')
 _BLOCKS = {"p", "div", "li", "dd", "dt", "blockquote", "section", "article", "body", "td", "th", "tr"}
 _BLOCKS |= {"hr", "pre", "ol", "ul", "table"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}

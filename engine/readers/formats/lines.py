@@ -12,13 +12,17 @@ def matches(file: TextFile) -> bool:
 
 def read(file: TextFile, reading: Reading) -> Batches:
     for chunk in clean_chunks(file.blocks, LINE_BREAKS, reading):
-        batch = []
-        for line in chunk.split("\n"):
-            if len(line) > LONGEST:
-                batch += cut_up(line)
-            elif line := line.strip():
-                batch.append(Message(line, Kind.LINE))
-        yield batch
+        yield line_messages(chunk)
+
+
+def line_messages(text: str) -> list[Message]:
+    batch = []
+    for line in text.split("\n"):
+        if len(line) > LONGEST:
+            batch += cut_up(line)
+        elif line := line.strip():
+            batch.append(Message(line, Kind.LINE))
+    return batch
 
 
 def is_endless(head: str) -> bool:
