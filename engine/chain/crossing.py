@@ -119,7 +119,7 @@ def best_crossing(
             for length in range(min(known, _CONTEXT), 0, -1):
                 context = mapped[cut - length : cut]
                 overlap = count_words(index.flags, context)
-                if seam_cost(overlap, length - overlap, 2, 0) >= best:
+                if seam_cost(overlap, length - overlap, 2) >= best:
                     break
                 ranges = find(index, context)
                 size = live_size(index, ranges, context)
@@ -127,8 +127,7 @@ def best_crossing(
                 for _ in range(min(size, _LANDINGS)):
                     at = draw(index, ranges, state) + length
                     cost = (
-                        seam_cost(overlap, length - overlap, size, 0)
-                        + _JITTER * random_below(state, 256) / 256
+                        seam_cost(overlap, length - overlap, size) + _JITTER * random_below(state, 256) / 256
                     )
                     cost, tail = _landing(first, second, head[:cut], mapped, at, wish, cost, best, scratch[1])
                     if cost < best:

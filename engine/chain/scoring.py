@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from engine.chain.index import Index, count, draw, find
+from engine.chain.grammar import flaws
+from engine.chain.index import Index
 from engine.chain.render import count_repairs
 from engine.chain.sentences import ROOM, ends_in_mark
 from engine.jit import kernel
-from engine.text.tokens import LOWER, UPPER, WORD
+from engine.text.tokens import LOWER, PAIR_SHIFT, QUOTES, UPPER, WORD
 
-PLAINEST = 1.6  # about the least that `strangeness` gives, below which a draft cannot hope to come
-SAID_BEFORE = 20.0
+SAID_BEFORE = 40.0
 
 _STALE_PHRASES = 9.0
-_FAULT = 3.0
+_FAULT = 4.0
 _QUOTE_OVER_EDGE = 0.3
 _LOWER_START = 2.0
 _ECHO = 0.7  # of a pair of words that the sentence has had already
-_LONE_TRIPLE = 2.0
-_LOCAL_PAIR = 8.0
-_RARE_WORD = 10.5  # a reward, or the blandest sentence would always win
+_QUOTES = len(QUOTES)
 
 
 @kernel
@@ -37,26 +35,15 @@ def blemishes(index: Index, line: np.ndarray, left: int, right: int, punctuated:
                 cost += _ECHO * (tokens[earlier] == token and tokens[earlier - 1] == tokens[at - 1])
     # Mostly capitals, or no full stop in a book: a heading or a list.
     faults += (2 * capitals > words + 1) + (punctuated and not ends_in_mark(flags, line, right))
-    return cost + _FAULT * faults
+    return cost + _FAULT * (faults + flaws(flags, line, left, right))
 
 
 @kernel
-def strangeness(index: Index, state: np.ndarray, tokens: np.ndarray) -> float:
-    """Wording that is used all over the corpus is plain language; what one place alone uses may be a slip."""
-    total = len(index.main) + len(index.tail) - len(index.dead)
-    cost = 0.0
-    for at in range(1, len(tokens)):
-        pair = find(index, tokens[at - 1 : at + 1])
-        nearest = farthest = draw(index, pair, state)
-        for _ in range(5):
-            other = draw(index, pair, state)
-            nearest, farthest = min(nearest, other), max(farthest, other)
-        cost += _LOCAL_PAIR * (1 - (farthest - nearest) / total)
-        if at > 1:
-            cost += _LONE_TRIPLE * (count(index, tokens[at - 2 : at + 1]) < 2)
-        if index.flags[tokens[at]] & WORD:
-            cost -= _RARE_WORD / (1 + 1500 * count(index, tokens[at : at + 1]) / total)
-    return cost / (len(tokens) - 1)
+def has_quotation(flags: np.ndarray, tokens: np.ndarray) -> bool:
+    found = False
+    for token in tokens:
+        found |= 0 < flags[token] >> PAIR_SHIFT <= _QUOTES
+    return found
 
 
 @kernel

@@ -1,25 +1,29 @@
 """Extends a sentence along real ones, and finds the least visible place to cross from one to another.
 
-Costs are in one arbitrary unit with those of `scoring`. benchmarks/quality.py measures a change to them.
+Costs are in one arbitrary unit with those of `scoring`: 3 multiplies the odds of a broken sentence by e. The
+weights are rounded from a logistic regression on 1,300 model-labelled crossings of chat and of novels.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.chain.grammar import crossing_cost
 from engine.chain.index import Index, draw, find, live_size, random_below
-from engine.chain.sentences import count_words, is_banned, reach
+from engine.chain.sentences import count_words, is_banned, reach, run_limit
 from engine.jit import kernel
 from engine.text.tokens import WORD
 
 NEVER = 1e9
+_LOG = np.log(np.maximum(np.arange(256), 1))
 
 _CONTEXT = 4  # tokens looked up at a seam, and the most words of overlap that earn credit
-_LANDINGS = 5  # occurrences tried for each context
+_LANDINGS = 4  # occurrences tried for each context
 _MOST_SEAMS = 12
 _JITTER = 0.4  # or the same few seams would always win
-_DEPTH = 0.9  # for joining an opening clause to a closing one
-_ANOTHER_SEAM = 1.5
+_ANOTHER_SEAM = 6.0
+_HEAD, _TAIL, _OTHER_HEAD = 1.4, 1.3, 0.6  # for the log of the words on each side, all of which may go astray
+_MISSED_LENGTH = 0.3  # a word
 
 
 class Draft(NamedTuple):
@@ -29,51 +33,57 @@ class Draft(NamedTuple):
     line: np.ndarray
     leeway: int  # words by which it may miss its length
     limit: int  # words that it may copy in a row
+    shortest: int  # tokens of overlap that are looked for
 
 
 @kernel
-def seam_cost(words: int, marks: int, occurrences: int, distance: int) -> float:
-    """How likely a seam is to show. A longer or rarer overlap hides it, and so does a nearby landing."""
-    overlap = 7.5 / (0.5 + min(words, _CONTEXT) + 0.7 * marks)
-    return float(overlap + 0.03 * np.log2(occurrences) + 0.1 * np.log2(abs(distance) + 2000.0))
+def seam_cost(words: int, marks: int, occurrences: int) -> float:
+    """How likely a seam is to show. A longer or rarer overlap hides it, and punctuation in it most of all."""
+    return float(
+        4.0 / (0.5 + min(words, _CONTEXT)) + 1.5 * (2 - min(marks, 2)) + 0.15 * _LOG[min(occurrences, 255)]
+    )
 
 
 @kernel
-def _landing_cost(draft: Draft, last: int, far: int, step: int, landing: int, words: int, need: int) -> float:
-    """What the rest of the other sentence adds to a seam with `words` of overlap after line[last]."""
-    index, line, limit = draft.corpus, draft.line, draft.limit
+def _length_cost(draft: Draft, own: int, step: int, landing: int, words: int, need: int) -> float:
+    """What the rest of the other sentence adds to a seam with `words` of overlap, after `own` words."""
+    index, limit = draft.corpus, draft.limit
     rest = reach(index, landing, step, limit)[0]
     unfinished = rest + words > limit or abs(rest - need) > draft.leeway
-    if rest == 0 or (unfinished and min(need, rest) < 3):
+    if rest == 0 or (unfinished and (min(need, rest) < 3 or draft.shortest > 1 > own + need - 20)):
         return NEVER
-    own = count_words(index.flags, line[min(far, last) : max(far, last) + 1])
+    if unfinished:
+        return float(_ANOTHER_SEAM * max(1.0, (need + words) / limit))
+    if max(own, rest + words) > run_limit(own + rest) and own + need <= 20:
+        return NEVER
     other = reach(index, landing - step, -step, 40)[0]
-    depth = abs(np.log((max(own - words, 0) + 2) / (max(other - words, 0) + 2)))
-    return float(_DEPTH * depth + unfinished * _ANOTHER_SEAM * max(1.0, (need + words) / limit))
+    sides = _HEAD * _LOG[min(own - words, 254) + 1] + _TAIL * _LOG[rest + 1]
+    return float(sides + _OTHER_HEAD * _LOG[max(other - words, 0) + 1] + _MISSED_LENGTH * abs(rest - need))
 
 
 @kernel
 def _best_seam(
-    draft: Draft, edge: int, far: int, step: int, source: int, ahead: int, need: int
+    draft: Draft, edge: int, far: int, step: int, source: int, ahead: int, need: int, allowance: float
 ) -> tuple[float, int, int, int]:
     """Where to leave the `ahead` tokens that were copied past line[edge] from `source`, and for what.
 
-    `far` is the line's other end. Returns the cost, the tokens kept, the landing and its overlap in words.
+    `far` is the line's other end. Returns the cost, the tokens kept, the landing or 0, and the words shared.
     """
     index, state, line = draft.corpus, draft.state, draft.line
     tokens, flags = index.tokens, index.flags
-    best, best_kept, best_landing, best_overlap = NEVER, 0, 0, 0
+    best, best_kept, best_landing, best_overlap = allowance, 0, 0, 0
+    own = count_words(flags, line[min(far, edge) : max(far, edge) + 1])
     longest = _CONTEXT  # a context that occurs once still does with the next token, so it is skipped
     for kept in range(ahead + 1):
         last = edge + step * kept
-        need -= flags[line[last]] & WORD if kept else 0
-        held = abs(last - far) + 1
+        word = flags[line[last]] & WORD if kept else 0
+        own, need, held = own + word, need - word, abs(last - far) + 1
         if need < 1 - draft.leeway:
             break
         longest = min(longest + 1, _CONTEXT, held)
-        for length in range(longest, 0, -1):
-            if line[last] == 0 or (length < _CONTEXT and seam_cost(length, 0, 2, 0) >= best):
-                break
+        if line[last] == 0 or (draft.shortest > 1 and own < 3):
+            continue
+        for length in range(longest, draft.shortest - 1, -1):
             pattern = line[last - length + 1 : last + 1] if step > 0 else line[last : last + length]
             ranges = find(index, pattern)
             size = live_size(index, ranges, pattern)
@@ -87,10 +97,17 @@ def _best_seam(
                 while shared < held and tokens[landing - step * (shared + 1)] == line[last - step * shared]:
                     words += flags[line[last - step * shared]] & WORD
                     shared += 1
-                cost = seam_cost(words, shared - words, size, landing - source)
-                cost += _JITTER * random_below(state, 256) / 256
-                if cost < best and words < draft.limit:
-                    cost += _landing_cost(draft, last, far, step, landing, words, need)
+                cost = seam_cost(words, shared - words, size) + _JITTER * random_below(state, 256) / 256
+                if cost < best and words < min(own + 1 - (shared < held), draft.limit):
+                    cost += _length_cost(draft, own, step, landing, words, need)
+                    if cost < best and step > 0:
+                        own_end = source + kept - 1
+                        cost += crossing_cost(
+                            flags, line, last, tokens, own_end, landing - 1, shared, best - cost
+                        )
+                    elif cost < best:  # the other sentence is the one that starts
+                        end, own_end = landing + shared, source - kept + shared
+                        cost += crossing_cost(flags, tokens, end, tokens, end, own_end, shared, best - cost)
                     if cost < best:
                         best, best_kept, best_landing, best_overlap = cost, kept, landing, words
     return best, best_kept, best_landing, best_overlap
@@ -126,9 +143,9 @@ def grow(
         if token == 0 and not must_seam and words >= need - draft.leeway:
             line[edge + step * (ahead + 1)] = 0
             return total, edge + step * (ahead + 1)
-        cost, kept, source, run = _best_seam(draft, edge, far, step, source, ahead, need)
+        cost, kept, source, run = _best_seam(draft, edge, far, step, source, ahead, need, allowance - total)
         total += cost
-        if total >= allowance:
+        if source == 0:
             break
         for _ in range(kept):
             edge += step

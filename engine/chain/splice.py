@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.chain.grammar import start_cost
 from engine.chain.index import Index, draw, find, random_below
-from engine.chain.scoring import PLAINEST, SAID_BEFORE, blemishes, staleness, strangeness
+from engine.chain.scoring import SAID_BEFORE, blemishes, has_quotation, staleness
 from engine.chain.seams import NEVER, Draft, grow
 from engine.chain.sentences import ROOM, count_words, is_copy, reach, run_limit
 from engine.jit import kernel
 
 _UNANCHORED = 0.5  # start words that did not begin the sentence that they were found in
-_MISSED_LENGTH = 0.2  # a word
+_UNLIKE = 4.0  # for being dialogue, or not, unlike the sentence that set the length
+_GOOD = 10.0  # a cost at which a quarter of the tries will do
 
 
 class Brief(NamedTuple):
@@ -29,15 +31,19 @@ class Brief(NamedTuple):
 
 
 @kernel
-def _target_length(index: Index, state: np.ndarray, cell: np.ndarray, least: int, brief: Brief) -> int:
-    """The length of a random real sentence: within the range if that was asked for, or else clipped to it."""
+def _target(index: Index, state: np.ndarray, cell: np.ndarray, least: int, brief: Brief) -> tuple[int, bool]:
+    """The length of a random real sentence, and whether it is dialogue.
+
+    The length is within the range if that was asked for, or else clipped to it.
+    """
     cell[0] = 0
     starts = find(index, cell)
     for _ in range(30):
-        words = reach(index, draw(index, starts, state) + 1, 1, brief.most)[0]
+        start = draw(index, starts, state) + 1
+        words, end = reach(index, start, 1, brief.most)
         if words <= brief.most and (least <= words or not brief.asked):
-            return max(words, least)
-    return least + random_below(state, min(brief.most - least, 20) + 1)
+            return max(words, least), has_quotation(index.flags, index.tokens[start:end])
+    return least + random_below(state, min(brief.most - least, 20) + 1), False
 
 
 @kernel
@@ -64,6 +70,8 @@ def _try_once(
     source, run = at + length, count_words(index.flags, line[end - length : end])
     must_seam = run == count_words(index.flags, line[ROOM:end])
     cost = _UNANCHORED * (length <= brief.seeded and not brief.both_ways)
+    if brief.seeded and not brief.both_ways:
+        cost += start_cost(index.flags, line, end - 1, index.tokens, source - 1)
     if brief.both_ways:
         if length < brief.seeded:
             at = _anchor(draft, ROOM, end, -1)[0]
@@ -89,28 +97,32 @@ def splice(
     """Leaves the best try in lines[1], and returns its length or 0. `said` marks the earlier ones."""
     line, least, most = lines[0], brief.least, brief.most
     given = count_words(index.flags, line[ROOM : ROOM + brief.seeded])
-    best, best_length, target = NEVER, 0, 0
+    best, best_length, target, quoted = NEVER, 0, 0, False
     for attempt in range(4 * brief.tries):
+        if best < _GOOD and 4 * attempt >= brief.tries:
+            break
         if attempt % brief.tries == 0:
             if best < SAID_BEFORE:
                 break
             # One length for all tries, or the shortest, with the fewest seams, would always win.
-            target = _target_length(index, state, line[:1], max(least, min(most, given + 4)), brief)
-        leeway = min(1 + target // 8, max(1, (most - least) // 2)) if least < most else 0
-        draft, allowance = Draft(index, banned, state, line, leeway, run_limit(target)), best - PLAINEST
+            target, quoted = _target(index, state, line[:1], max(least, min(most, given + 4)), brief)
+        leeway = min(2 + target // 8, max(1, (most - least) // 2)) if least < most else 0
+        # With a free choice of sentences, an overlap of one token is a last resort.
+        shortest = 1 + (brief.seeded == 0 and attempt < brief.tries)
+        draft = Draft(
+            index, banned, state, line, leeway, run_limit(target + leeway * (shortest - 1)), shortest
+        )
         anchored = brief.seeded == 0 or attempt % 4 != 3
-        cost, left, right = _try_once(draft, brief, target - given, anchored, allowance)
-        if cost >= allowance:
+        cost, left, right = _try_once(draft, brief, target - given, anchored, best)
+        if cost >= best:
             continue
         tokens = line[left + 1 : right]
         words = count_words(index.flags, tokens)
-        cost += blemishes(index, line, left + 1, right, brief.punctuated)
-        cost += _MISSED_LENGTH * abs(words - target) + staleness(said, tokens, False)
-        if cost < allowance and least <= words <= most:
-            cost += strangeness(index, state, line[left : right + 1])
-            if cost < best and not is_copy(index, tokens, run_limit(words)):
-                best, best_length = cost, len(tokens)
-                for place in range(best_length):
-                    lines[1, place] = tokens[place]
+        cost += blemishes(index, line, left + 1, right, brief.punctuated) + staleness(said, tokens, False)
+        cost += _UNLIKE * (has_quotation(index.flags, tokens) != quoted)
+        if cost < best and least <= words <= most and not is_copy(index, tokens, run_limit(words)):
+            best, best_length = cost, len(tokens)
+            for place in range(best_length):
+                lines[1, place] = tokens[place]
     staleness(said, lines[1, :best_length], True)
     return best_length

@@ -10,6 +10,7 @@ import unicodedata
 import regex
 lazy from icu4py.breakers import WordBreaker
 
+from engine.text.classes import mark_class, word_class
 from engine.text.context import (
     ENDS_EXCLAMATION,
     ENDS_QUESTION,
@@ -24,7 +25,9 @@ APART = "\x05"  # touches neither, as in French
 CLOSING = "\x06"  # the end of a Spanish question or exclamation
 _ROLES = BEFORE + AFTER + BETWEEN + APART + CLOSING
 
-# A token's flags. The bits from PAIR_SHIFT up hold the number of its kind of quote or bracket.
+# A token's flags. The bits from CLASS_SHIFT hold its word class, and those from PAIR_SHIFT up the number of
+# its
+# kind of quote or bracket.
 WORD = 1  # counts towards a sentence's length: a word, number or emoji
 LEXICAL = 2  # has a letter or a digit
 GLUE_LEFT = 4
@@ -34,7 +37,7 @@ PERIOD = 32  # ends one even before a small letter
 LOWER = 64  # starts with a small letter
 UPPER = 128  # starts with a capital
 OPENS = 256
-PAIR_SHIFT = 9
+CLASS_SHIFT, PAIR_SHIFT = 9, 15
 
 QUOTES = [
     *map(tuple, ['""', "''", "«»", "»«", "‹›", "›‹", "„“", "“”", "‘’", "「」", "『』"]),
@@ -205,6 +208,12 @@ def fold(token: str) -> str:
 def flags_of(token: str) -> int:
     if not token:
         return 0
+    flags = _shape_of(token)
+    kind = mark_class(token[1:], flags & TERMINAL != 0) if token[0] < " " else word_class(token)
+    return flags | kind << CLASS_SHIFT
+
+
+def _shape_of(token: str) -> int:
     first = token[0]
     if first not in _ROLES:
         if first >= "\u0e00" and (_HAS_CJK(first) or _SOUTHEAST_ASIAN.match(first)):

@@ -14,7 +14,7 @@ class Vocabulary:
 
     def __init__(self, arrays: dict[str, np.ndarray] | None = None, count: int = 1) -> None:
         self.strings = Strings(arrays["spellings"], arrays["offsets"], count) if arrays else Strings()
-        self.flags = arrays["flags"] if arrays else np.zeros(1, np.int16)
+        self.flags = arrays["flags"] if arrays else np.zeros(1, np.int32)
         self.folds = arrays["folds"] if arrays else np.zeros(1, np.int32)
 
     def __len__(self) -> int:
