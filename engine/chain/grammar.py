@@ -254,3 +254,21 @@ def flaws(flags: np.ndarray, tokens: np.ndarray, first: int, end: int) -> int:
     state = _state_after(flags, tokens, end - 1)
     unfinished = state & (_PENDING | _RELATIVE) != 0 or _DANGLES[class_of(flags, tokens[end - 1])] != 0
     return code + numbers // 2 + int(unfinished)
+
+
+@kernel
+def question_type(flags: np.ndarray, tokens: np.ndarray, start: int) -> int:
+    """0 for a remark, 1 for a question that yes or no can answer, 2 for another.
+
+    Unknown tokens are below 0.
+    """
+    found, opening = 0, True
+    for at in range(start, start + 40):
+        kind = class_of(flags, tokens[at]) if tokens[at] >= 0 else c.OTHER
+        if kind == c.END:
+            break
+        if opening and (kind == c.WH or kind == c.WHICH):
+            return 2
+        found |= kind == c.QUESTION or (opening and _IS_AUXILIARY[kind] == 1)
+        opening = opening and (kind == c.ASIDE or kind == c.BUT or kind == c.AND or kind == c.PAUSE)
+    return found

@@ -44,12 +44,11 @@ class Writer:
         self._lines = np.zeros((2, 2 * ROOM), np.int32)
 
     def write(self, view: View, request: Request, goal: Goal, banned: np.ndarray, budget: Budget) -> Sentence:
-        if goal.seed:
-            self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
         if not request.is_plain:
             sentence = self.spliced(view, request, goal, banned, budget)
             if len(sentence.tokens):
                 return sentence
+        self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
         method, k = self._likeliest if request.greedy else self._walked, goal.k
         best = method(view, request, goal, k, banned, budget)
         while best.grade >= COPY and (k := min(k - 1, max(4, k // 2 + 1))):
@@ -64,6 +63,7 @@ class Writer:
         asked, tries = goal.least > 1, max(_FEWEST_TRIES, min(goal.tries, budget.left // _TRY_WORK))
         low, high = (goal.least, goal.most) if asked else (min(goal.most, words) for words in USUAL_WORDS)
         about = request.about and bool(goal.seed)
+        self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
         brief = Brief(len(goal.seed), about, low, high, asked, view.punctuated, tries)
         for marks in self._said:
             if np.count_nonzero(marks) > len(marks) // 4:

@@ -14,8 +14,9 @@ SHORT = 3  # words that may be said as they are
 LONGEST = 14  # words of an answer to build on
 WIDTH = 32  # tokens of a clause, and the boundary after it
 
-_SHARPNESS = 2.5  # the power of a prompt's similarity that its answers weigh
-_ECHO = 0.02  # how surely a message answers one that is like it
+_SHARPNESS = 2.5, 5.0  # the power of a prompt's similarity that its answers weigh; and a short prompt's
+_ECHO = 0.012  # how surely a message answers one that is like it
+_USUAL_SAMPLE = 3000
 _CUT = 0.5  # what a clause counts for where its message goes on
 _QUOTES = len(QUOTES)
 
@@ -26,6 +27,7 @@ class Evidence(NamedTuple):
     holding: np.ndarray  # less the heaviest answer, as one alone is no evidence
     opening: np.ndarray
     total: float
+    usual: np.ndarray  # the share of answers to any message that open with it
 
 
 class Answers(NamedTuple):
@@ -50,7 +52,7 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
     rows, scores = similar_rows(view, corpus, prompt, state)
     flags, tokens, starts = view.index.flags, view.index.tokens, view.rows.starts
     likeness = float(np.sort(scores)[-4:].mean()) if len(rows) else 0.0
-    scores = np.minimum(scores / max(likeness, 1e-9), 1.3) ** _SHARPNESS
+    scores = np.minimum(scores / max(likeness, 1e-9), 1.3) ** _SHARPNESS[prompt.forms.shape[1] <= SHORT + 3]
     prompts, answers, strengths = answers_to(
         Turns.of(view.rows), rows, _is_quote(flags[tokens[starts[rows] + 1]])
     )
@@ -64,10 +66,21 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
     _tally(corpus, begins, weights, holding, opening, heaviest)
     return Answers(
         *_clauses(corpus, begins, weights),
-        Evidence(holding, opening, weights.sum()),
+        Evidence(holding, opening, weights.sum(), view.derived(_usual_openings, growth=0.1)),
         answers[shown],
         likeness,
     )
+
+
+def _usual_openings(view: View) -> np.ndarray:
+    """From an even sample of the messages."""
+    rows, starts = np.flatnonzero(view.selected), view.rows.starts
+    rows = rows[:: len(rows) // _USUAL_SAMPLE + 1]
+    _, answers, strengths = answers_to(Turns.of(view.rows), rows, np.zeros(len(rows), np.bool_))
+    kept = view.shows(answers) & (starts[answers + 1] > starts[answers])
+    holding, opening, heaviest = np.zeros((3, len(view.index.flags)), np.float32)
+    _tally(Corpus.of(view), starts[answers[kept]] + 1, strengths[kept], holding, opening, heaviest)
+    return np.asarray(opening / max(1.0, opening.sum()), np.float32)
 
 
 @compiled()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.chain.index import Index, find, is_dead, nth
+from engine.chain.index import Index, count, find, is_dead, nth
 from engine.chain.view import View
 from engine.jit import compiled
 from engine.replies.turns import Turns, addressee, writer
@@ -10,6 +10,7 @@ from engine.replies.turns import Turns, addressee, writer
 ENOUGH = 3  # members who must have written a phrase before it is said as it is
 
 _SAMPLE = 24  # occurrences looked at
+_ALONE, _LARGE = 2, 200_000  # times that it must have stood alone, and one more from so many tokens
 _ADDRESSED = 0.7  # the share of a name's occurrences that are said to one person
 
 
@@ -38,6 +39,16 @@ def is_commonplace(view: View, phrase: np.ndarray) -> bool:
     # A repeated message may be indexed only once.
     copies = table.by_digest.rows(table.digests[rows].tolist(), _SAMPLE)
     return _members(view, np.append(rows, copies[view.shows(copies)])) >= ENOUGH
+
+
+def share_alone(view: View, phrase: np.ndarray) -> float:
+    """How often it is a whole message, of the times that it occurs; 0 if hardly ever. In a book none is."""
+    if view.punctuated:
+        return 1.0
+    table, least = view.rows, _ALONE + (view.size > _LARGE)
+    rows = _rows_holding(view.index, table.starts[: table.count], np.pad(phrase, 1), _SAMPLE)
+    alone = max(len(rows), int(view.shows(table.by_digest.rows(table.digests[rows].tolist(), 500)).sum()))
+    return alone / (alone + count(view.index, phrase)) if alone >= least else 0.0
 
 
 @compiled()

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from engine.chain.grammar import question_type
 from engine.chain.index import Index, find, is_dead, nth, random_below
 from engine.chain.view import View
 from engine.jit import compiled, kernel
@@ -18,6 +19,8 @@ _CONTEXT = 4  # earlier messages
 _SAMPLE = 2400  # occurrences looked at
 _SIMILAR = 600  # sentences kept
 _REPEATED, _COPIES = 16, 60  # the best sentences whose unindexed copies are added, and how many of each
+_FIRST = 1.6  # for the first word of a short prompt, as in "hello everyone"
+_UNLIKE = 0.6  # for a remark against a question, or a question of another type
 _OPENING, _SECOND, _PAIR, _MARK = 4.0, 3.0, 1.0, 3.0  # weights beside a word's, which is its rarity
 
 
@@ -80,7 +83,7 @@ def _weight(corpus: Corpus, token: int) -> float:
 
 
 @kernel
-def _similarity(corpus: Corpus, words: np.ndarray, weights: np.ndarray, start: int) -> float:
+def _similarity(corpus: Corpus, words: np.ndarray, weights: np.ndarray, asked: int, start: int) -> float:
     """The weight that a sentence shares with the prompt, over the root of its own.
 
     Its opening and its marks count for more than their rarity, as they tell a question from a remark.
@@ -104,7 +107,7 @@ def _similarity(corpus: Corpus, words: np.ndarray, weights: np.ndarray, start: i
     if flags[previous] & TERMINAL:
         own += _MARK
         shared += _MARK * (previous == words[-2])
-    return float(shared / np.sqrt(own))
+    return float(shared / np.sqrt(own)) * (1.0 if question_type(flags, tokens, start) == asked else _UNLIKE)
 
 
 @kernel
@@ -135,7 +138,8 @@ def _search(corpus: Corpus, forms: np.ndarray, state: np.ndarray) -> tuple[np.nd
     for place in range(1, size - 1):
         known = [_weight(corpus, token) for token in forms[:, place] if token > 0]
         weights[place] = min(known) if known else COMMON
-    patterns = []
+    weights[1] *= _FIRST if size <= 6 else 1
+    patterns, asked = [], question_type(index.flags, words, 1)
     for form in range(len(forms)):
         for first in range(size):
             for end in range(first + 1, min(first + 3, size) + 1):
@@ -164,7 +168,7 @@ def _search(corpus: Corpus, forms: np.ndarray, state: np.ndarray) -> tuple[np.nd
                 if index.tokens[at] == 0 and at not in seen:
                     seen.add(at)
                     starts.append(at)
-                    scores.append(_similarity(corpus, words, weights, after_address(corpus, at + 1)))
+                    scores.append(_similarity(corpus, words, weights, asked, after_address(corpus, at + 1)))
     return np.array(starts, np.int32), np.array(scores) / norm
 
 

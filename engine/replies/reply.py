@@ -15,18 +15,19 @@ from engine.chain.writer import PLAIN_K, Goal
 from engine.options import Request
 from engine.replies.answers import SHORT, WIDTH, Answers, gather
 from engine.replies.emoji import emoji_for, gif_for, is_emoji_only
-from engine.replies.people import holds_name, is_commonplace
+from engine.replies.people import holds_name, is_commonplace, share_alone
 from engine.replies.prompts import COMMON, Corpus, Prompt, prompt_of, rarity, spoken_tokens
 from engine.replies.scoring import fitness
 from engine.replies.turns import Turns
 from engine.text.links import GIF_LINK
 from engine.text.tokens import WORD
 
-_SHORT_TRIED, _BUILT, _TRIES = 12, 8, 10
-_AGREEMENT = 0.8  # for the log of the weight of all the answers that are alike
-_SHORT_BONUS = 0.0
+_SHORT_TRIED, _BUILT, _TRIES = 16, 6, 8
+_AGREEMENT = 0.6  # for the log of the weight of all the answers that are alike
+_ALONE = 0.7  # for the log of how often a short answer stands alone
+_BUILT_COST = 0.9  # a new sentence is less sure to fit than the answer that it starts as
 _VARIETY = 0.3  # the scale of the noise that is added to each score
-_SAID_LATELY = 0.8
+_SAID_LATELY = 1.0  # for each time
 _REMEMBERED = 6
 
 
@@ -97,15 +98,18 @@ class _Search:
             *self._built(first, support, ranked[~is_short][:_BUILT], request, bans),
         ]
         lately = self._generator.lately
-        repeats = [hash(each.tokens.tobytes()) in lately for each in candidates]
+        repeats = [lately.count(self._code(each.tokens)) for each in candidates]
         for place in np.argsort(
             [_SAID_LATELY * old - each.score for each, old in zip(candidates, repeats, strict=True)]
         ):
             each = candidates[place]
             if bans.allow(as_text(view.vocabulary, each.tokens)) and not self._names_somebody(each.tokens):
-                lately[:] = [*lately[1 - _REMEMBERED :], hash(each.tokens.tobytes())]
+                lately[:] = [*lately[1 - _REMEMBERED :], self._code(each.tokens)]
                 return each
         return None
+
+    def _code(self, tokens: np.ndarray) -> int:
+        return hash(tuple(self._view.index.folds[tokens[:4]].tolist()))
 
     def _fitness(self, lines: np.ndarray) -> np.ndarray:
         return fitness(self._corpus, self._prompt, self._answers.evidence, lines)
@@ -117,9 +121,13 @@ class _Search:
             tokens = line[line != 0]
             while len(tokens) > 1 and self._view.label(tokens[-1]) in ",;:-":
                 tokens = tokens[:-1]
-            if found < 3 and is_commonplace(self._view, tokens):
+            if (
+                found < 4
+                and (alone := share_alone(self._view, tokens))
+                and is_commonplace(self._view, tokens)
+            ):
                 found += 1
-                yield _Candidate(scores[number] + _SHORT_BONUS, tokens, True)
+                yield _Candidate(scores[number] + _ALONE * np.log(min(1.0, 5 * alone)), tokens, True)
 
     def _built(
         self, first: np.ndarray, support: np.ndarray, ranked: np.ndarray, request: Request, bans: Bans
@@ -139,7 +147,7 @@ class _Search:
                 score = (
                     _AGREEMENT * support[number] + self._fitness(lines)[0] + self._random.gumbel(0, _VARIETY)
                 )
-                yield _Candidate(score, tokens, False)
+                yield _Candidate(score - _BUILT_COST, tokens, False)
 
     def _names_somebody(self, tokens: np.ndarray) -> bool:
         """An answer that calls its hearer by another's name does not fit."""

@@ -8,7 +8,8 @@ from engine.replies.prompts import COMMON, Corpus, Prompt, frequency, rarity
 from engine.text.tokens import WORD
 
 _PRIOR = 0.5  # the weight of answers below which a word's share of them means little
-_TOPIC, _OPENING, _STRAY, _RARE, _WORD = 0.45, 0.3, 0.4, 0.1, 0.05
+_TOPIC, _OPENING, _STRAY, _RARE, _WORD = 0.55, 1.1, 0.4, 0.1, 0.03
+_SURE = 1.4  # the most that an opening's log lift counts for, as one answer alone can give it
 _EXPECTED = 1.5  # the log lift at which a rare word no longer counts as astray
 
 
@@ -51,7 +52,9 @@ def fitness(corpus: Corpus, prompt: Prompt, evidence: Evidence, lines: np.ndarra
                     stray += excess * min(1.0, max(0.0, 1 - gain / _EXPECTED))
                     rare += excess
         words = max(words, 1.0)
-        opening = np.log(evidence.opening[folds[line[0]]] / evidence.total + 0.002)
-        out[number] = (lifts - echoed) / words + _TOPIC * min(topic, 4.0) + _OPENING * opening
+        first = folds[line[0]]
+        usual = evidence.usual[first] if first < len(evidence.usual) else 0.0
+        opening = np.log((evidence.opening[first] / evidence.total + 0.004) / (usual + 0.004))
+        out[number] = (lifts - echoed) / words + _TOPIC * min(topic, 4.0) + _OPENING * min(opening, _SURE)
         out[number] -= _STRAY * stray + _RARE * rare + _WORD * words
     return out

@@ -80,8 +80,8 @@ _LISTED = {
     NOT: "not",
     ASIDE: "ah btw eh haha hey hi hm hmm idk imo lmao lol oh ok okay pls please sorry tbh thanks tho thx wow"
     " wtf xd ye yea yeah yep yes",
-    ADJECTIVE: "able bad best better big different easy enough few fine first good great hard high last little"
-    " long new next nice old own possible real right same small sure true whole wrong",
+    ADJECTIVE: "able bad best better big different easy enough few fine first good great hard high last"
+    " little long new next nice old own possible real right same small sure true whole wrong",
     OTHER: "thing string king ring morning evening spring bed red speed hundred indeed family reply",
 }
 _CLASSES = {word: kind for kind, words in _LISTED.items() for word in words.split()}
