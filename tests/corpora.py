@@ -54,3 +54,17 @@ def longest_shared_run(words, corpus_lines):
     corpus = "|".join(f" {' '.join(line)} " for line in corpus_lines)
     spans = ((a, b) for a in range(len(words)) for b in range(a + 1, len(words) + 1))
     return max((b - a for a, b in spans if f" {' '.join(words[a:b])} " in corpus), default=0)
+
+
+def _play():
+    """Mira speaks of the sea, and both Toms of the mill."""
+    rng = random.Random(0)
+    sea, mill = ("harbour", "gull", "tide", "boat"), ("flour", "mill wheel", "oven", "barn")
+    for name, things in [("MIRA", sea), ("OLD TOM", mill), ("MIRA", sea), ("YOUNG TOM", mill)] * 30:
+        verb, place = rng.choice(("saw", "found", "hid", "left")), rng.choice(("in", "under", "behind"))
+        called = rng.choice(("I", "I", "We", "Mira"))
+        one, other = rng.choices(things, k=2)
+        yield f"{name}: {called} {verb} the {one} {place} the {other} last night.\n"
+
+
+PLAY = "".join(_play())

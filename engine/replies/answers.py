@@ -80,7 +80,7 @@ def _usual_openings(view: View) -> np.ndarray:
     kept = view.shows(answers) & (starts[answers + 1] > starts[answers])
     holding, opening, heaviest = np.zeros((3, len(view.index.flags)), np.float32)
     _tally(Corpus.of(view), starts[answers[kept]] + 1, strengths[kept], holding, opening, heaviest)
-    return np.asarray(opening / max(1.0, opening.sum()), np.float32)
+    return np.asarray(opening / max(1.0, float(opening.sum())), np.float32)
 
 
 @compiled()

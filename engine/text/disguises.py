@@ -49,7 +49,7 @@ def readings(word: str) -> frozenset[str]:
     if not plain.isalpha() and any(map(str.isalpha, plain)):
         for part in (plain, plain.rstrip(_AFFIXES), plain.strip(_AFFIXES)):
             # Mostly digits, it is a number with a unit.
-            if 2 * sum(map(str.isalpha, part)) >= len(part):
+            if 2 * sum(map(str.isdigit, part)) <= len(part):
                 spellings.update(part.translate(table) for table in _LEET)
     return frozenset(stem for spelling in spellings for stem in _stems(spelling))
 

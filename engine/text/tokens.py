@@ -87,6 +87,9 @@ _CURLY = re.compile(
     rf"(?<![\w.,!?…])“|“(?=\w)|”|‘|ʼ|(?<!\w)(?i:{_ELIDED})’(?=(?i:[aeiouhàâéèêëîïôùûœæìò]|y\b))|’"
 )
 _HAS_CJK = regex.compile(rf"[{_CJK}\u3001-\u303f\uff01-\uff65]").search
+_IS_UNSPACED = regex.compile(
+    rf"[{_CJK}{SOUTHEAST_ASIAN}\u3001-\u303f]|(?![\p{{L}}\p{{N}}])[\uff01-\uff65]"
+).match
 _HAS_LETTER = regex.compile(r"[\p{L}\p{N}]").search
 _INITIALS = regex.compile(r"(?:\p{Lu}\.)*\p{Lu}").fullmatch
 _IS_TERMINAL = regex.compile(r"[\p{Sentence_Terminal}…]+").fullmatch
@@ -216,7 +219,7 @@ def flags_of(token: str) -> int:
 def _shape_of(token: str) -> int:
     first = token[0]
     if first not in _ROLES:
-        if first >= "\u0e00" and (_HAS_CJK(first) or _SOUTHEAST_ASIAN.match(first)):
+        if first >= "\u0e00" and _IS_UNSPACED(first):
             return WORD | LEXICAL | GLUE_LEFT | GLUE_RIGHT
         if token[-1] in "'’" and _IS_ELIDED(token):
             return WORD | LEXICAL | GLUE_RIGHT | (LOWER if first.islower() else UPPER)

@@ -7,6 +7,7 @@ from bot.client import Ravenry
 from config.settings import Settings
 from engine.library import load_kernels
 from tests.bot.server import Server
+from tests.standin import StandIn
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -42,3 +43,23 @@ async def server(library, overrides, caplog):
 def do(request, server):
     """Runs a command each way that it can be typed, and returns the answer's text."""
     return getattr(server, request.param)
+
+
+@pytest.fixture
+async def discord():
+    async with StandIn() as standin:
+        yield standin
+        assert standin.unknown == []
+
+
+@pytest.fixture
+def channel(discord):
+    return discord.add_channel(discord.add_guild())
+
+
+@pytest.fixture
+def ask(discord, channel):
+    async def ask(text, at=channel, **extras):
+        return (await discord.ask(at, f"!markov {text}", author=discord.admin, **extras)).text
+
+    return ask

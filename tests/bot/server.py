@@ -35,6 +35,8 @@ class Server:
         self.guild = env.create_guild(shard_id=0)
         managers = self.guild.create_role("Managers", permissions=discord.Permissions(manage_channels=True))
         self.admin = self.guild.add_member(env.create_user("admin"), roles=[managers])
+        owners = self.guild.create_role("Owners", permissions=discord.Permissions(manage_guild=True))
+        self.owner = self.guild.add_member(env.create_user("owner"), roles=[owners])
         self.alice = self.guild.add_member(env.create_user("alice"))
         self.bob = self.guild.add_member(env.create_user("bob"))
         self.channel = self.guild.create_text_channel("general")

@@ -17,26 +17,6 @@ from tests.standin.world import TOKEN
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in's process needs POSIX signals")
 
 
-@pytest.fixture
-async def discord():
-    async with StandIn() as standin:
-        yield standin
-        assert standin.unknown == []
-
-
-@pytest.fixture
-def channel(discord):
-    return discord.add_channel(discord.add_guild())
-
-
-@pytest.fixture
-def ask(discord, channel):
-    async def ask(text, at=channel, **extras):
-        return (await discord.ask(at, f"!markov {text}", author=discord.admin, **extras)).text
-
-    return ask
-
-
 async def eventually(check):
     async with asyncio.timeout(60):
         while not await check():

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from tests.corpora import SAMPLE_TEXT, topical
+from ravenry import Chain
+from tests.corpora import PLAY, SAMPLE_TEXT, topical
 
 
 @pytest.fixture
@@ -137,3 +138,38 @@ def test_a_file_name_cannot_drive_the_terminal(markov, tmp_path):
     done = markov("train in")
     assert "[2J.txt" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_characters_and_blends(markov, tmp_path):
+    assert markov("say Daenerys").stdout.lstrip('"').startswith("Daenerys")
+    (tmp_path / "play.txt").write_text(PLAY, encoding="utf-8")
+    assert "Mira: " in markov("train play.txt").stderr
+    assert markov("speakers").stdout.startswith("Mira\t")
+    assert [line.partition(":")[0] for line in markov("scene mira old -n 4").stdout.splitlines()] == [
+        "Mira",
+        "Old Tom",
+    ] * 2
+    assert "flour" not in markov("say --as mira -n 20").stdout
+    markov("train - --chain court", SAMPLE_TEXT)
+    assert "last night" in markov("say --from court:1,default:1 -n 20").stdout
+    assert len(markov("invent -n 3 --chain court").stdout.split()) == 3
+    answers = markov("reply the raven -n 3 --seed 2 --chain court").stdout.splitlines()
+    assert answers == Chain.from_text(SAMPLE_TEXT).reply("the raven", n=3, seed=2)
+
+
+def test_chat_names_the_command_that_shares_it(markov):
+    hint = "markov share default"
+    assert hint in markov("train -", '[{"message": "some words"}]').stderr
+    assert hint in (listed := markov("chains")).stdout + listed.stderr
+    markov("share default --server 5")
+    assert hint not in (listed := markov("chains")).stdout + listed.stderr
+
+
+def test_the_key_can_be_changed_and_the_doctor_names_a_wrong_one(markov):
+    old, new = ({"MARKOV_ENCRYPTION_KEY": f"the {age} key, long enough"} for age in ("old", "new"))
+    markov("train -", "This sentence has five words", **old)
+    markov("rekey", new["MARKOV_ENCRYPTION_KEY"], **old)
+    assert "FAULT\tdatabase" in markov("doctor", code=1, **old).stdout
+    assert "FAULT" not in markov("doctor", **new).stdout
+    assert "five" in markov("say", **new).stdout
+    assert markov("--version").stdout.startswith("ravenry 0.")
