@@ -9,6 +9,7 @@ from engine.chain.bans import Bans
 from engine.chain.blend import LEAST_SHARE, Blender, Source
 from engine.chain.budget import Budget
 from engine.chain.generator import Generator, Utterance
+from engine.chain.start import start_tokens
 from engine.chain.view import View
 from engine.errors import UserError
 from engine.options import Request
@@ -39,6 +40,11 @@ class Speech:
         if len(roles) > 1:
             if not self._bans.allow(request.start):
                 raise UserError("That is banned here. Try other words.")
+            # A real person must have written the given words, whichever text then says them.
+            for source in (role.source for role in roles if role.source.strict and request.start):
+                start_tokens(
+                    source.view, dataclasses.replace(request, strict=True), self._bans, self._generator.state
+                )
             return Blender(self._generator, request, self._bans).say([role.source for role in roles], budget)
         source, lender, words = roles[0]
         if source.strict:

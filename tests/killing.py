@@ -35,7 +35,7 @@ async def census(url, key):
         with suppress(NoChainError):
             async with library.cache.open(key_of(key)) as loaded:
                 state, indexed = loaded.members[key_of(key)].state, Counter(sentences_of(loaded.chain))
-            pages = changes.added(library.database, state.id, 0, state.version)
+            pages = changes.added(library.database, state)
             stored = Counter([text.decode() async for page in pages for text in page.bodies])
             assert stored == indexed and stored.total() == state.messages
             return Counter(text.split()[0] for text in stored.elements())

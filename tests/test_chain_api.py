@@ -87,4 +87,4 @@ def test_pasted_code_is_not_spoken():
     said = Chain.from_text(
         "\n".join(speech + code + [f"so the {t} is here but we can go" for t in "abcdefgh"]), "lines"
     ).say(n=20, seed=1)
-    assert not any("_" in each for each in said)
+    assert not any("==" in each or "{" in each for each in said)

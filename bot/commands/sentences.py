@@ -53,7 +53,10 @@ class Sentences:
         notes, quoted = [], sum(utterance.quotation for utterance in said)
         if members := dict.fromkeys(part.member for part in voice.selection.parts if part.member):
             names = " and ".join([await member_name(ctx, member, known) for member in members])
-            notes.append(f"Generated in the style of {names}{', not written by them' * (not quoted)}.")
+            partly = " partly" * any(not part.member for part in voice.selection.parts)
+            notes.append(
+                f"Generated{partly} in the style of {names}{', not written by them' * (not quoted)}."
+            )
         if voice.real_speakers:
             notes.append(ctx.gate.plain(markdown.fit(forgery_note(voice.real_speakers), 400)))
         if lowered := [utterance.lowered_k for utterance in said if utterance.lowered_k]:

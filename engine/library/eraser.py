@@ -123,7 +123,7 @@ class Eraser:
             return [seq for seq, text, speaker in rows if matches(text.decode(), speaker)]
 
         if state:
-            async for page in changes.added(self._database, state.id, 0, state.version):
+            async for page in changes.added(self._database, state):
                 found += await asyncio.to_thread(search, page)
         return found
 

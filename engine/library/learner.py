@@ -92,7 +92,7 @@ class Learner:
     async def _attempt(self, batch: list[Event]) -> dict[int, str] | None:
         """Store the events and return the refusals; or None after a failure that is not the database's."""
         try:
-            async with self._database.writing() as transaction:
+            async with self._database.writing({event.key for event in batch}, 2 * len(batch)) as transaction:
                 return await events.record(transaction, batch, self._limits)
         except StoreError:
             raise
@@ -117,8 +117,7 @@ class Learner:
 
         Returns the id of the chain's newest message, or 0; and a tick for `MessageEvent.asked`.
         """
-        async with self._database.writing() as transaction:
-            key = ChainKey.of_channel(chain)
+        async with self._database.writing([key := ChainKey.of_channel(chain)]) as transaction:
             return (await chains.ensure(transaction, {key: guild}))[key].newest, transaction.clock
 
     async def clock(self) -> int:

@@ -74,7 +74,7 @@ class Library:
     async def share(self, key: ChainKey, servers: Iterable[int] | None) -> None:
         """Say where an installed chain's chat may speak: in these servers or, with None, everywhere."""
         shared = chains.EVERYWHERE if servers is None else " ".join(map(str, sorted(set(servers))))
-        async with self.database.writing() as transaction:
+        async with self.database.writing([key]) as transaction:
             state = (await chains.named(transaction, [key])).get(key)
             if not (state and state.size):
                 raise UserError(f"There is no chain named “{key}”. See `markov chains`.")
@@ -97,15 +97,12 @@ class Library:
         finally:
             stop.set()
         progress("Storing")
-        async with self.database.writing() as transaction:
-            # A new chain is indexed as it is stored, which spares reading it back.
-            before = (await chains.named(transaction, [key])).get(key)
-            indexer = None if before and before.size else Indexer()
-            await files.record(transaction, upload, read, self.limits, indexer.add if indexer else None)
-            state = (await chains.named(transaction, [key]))[key]
-            progress("Indexing")  # from here on, cancelling may not undo it
-        if indexer and state.size:
-            await self.snapshots.adopt(state, indexer.finish())
+        indexer = Indexer()  # a new chain is indexed as it is stored, which spares reading it back
+        # From "Indexing" on, cancelling may not undo it.
+        if new := await files.record(
+            self.database, upload, read, self.limits, indexer.add, lambda: progress("Indexing")
+        ):
+            await self.snapshots.adopt(new, indexer.finish())
         if any(file.renewed for file in read):
             await self.forget.scrub()
         await self.prepare(key)

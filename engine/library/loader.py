@@ -44,7 +44,7 @@ class Loader:
                     await indexer.merge(part.chain, slot)
                     continue
                 self.replay_cost[state.key] += 1
-                async for page in changes.added(self._database, state.id, 0, state.version):
+                async for page in changes.added(self._database, state):
                     await indexer.add(await asyncio.to_thread(page.columns, self._database.cipher), slot)
             arrays = await indexer.finish()
         members = {state.key: Member(state, slot) for slot, state in enumerate(states)}

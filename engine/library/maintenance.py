@@ -11,7 +11,7 @@ from engine.keys import ChainKey
 from engine.library.library import Library
 from engine.library.loaded import Loaded
 from engine.library.vectors import recipe_of
-from engine.store import chains, erasure, tables
+from engine.store import chains, erasure, staging, tables
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,11 @@ class Maintenance:
         ]
 
     async def scrub(self) -> None:
-        """Take what was deleted out of the database's bytes, and free space."""
+        """Take what was deleted, and what a killed training left, out of the database's bytes."""
+        async with self._library.database.reading() as reader:
+            unfinished = await chains.matching(reader, _ROW.staged > 0)
+        for state in unfinished:
+            await staging.discard_if_dead(self._library.database, state)
         await self._library.forget.scrub()
         await self._library.database.reclaim()
 

@@ -32,7 +32,7 @@ async def replay(database: Database, chain: Chain, member: Member, after: int, s
         await _change(chain, member, [key for key in keys if key not in ahead])
     if state.version > after:
         few = state.messages - member.state.messages < _FEW and after >= member.state.version > 0
-        async for page in changes.added(database, state.id, after, state.version, few):
+        async for page in changes.added(database, state, after, few):
             small = few and all(page.screened)
             cipher = database.cipher
             batch = Batch(*(page.columns(cipher) if small else await asyncio.to_thread(page.columns, cipher)))

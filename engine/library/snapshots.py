@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 from collections.abc import Awaitable
+from itertools import batched
 
 from engine.arrays import Arrays
 from engine.chain.chain import Chain
@@ -14,6 +15,8 @@ from engine.library.memory import MemoryBudget
 from engine.store import blobs, chains, erasure, tables
 from engine.store.chains import ChainState
 from engine.store.database import Database
+
+_PARTS = 4
 
 
 class Snapshots:
@@ -64,10 +67,14 @@ class Snapshots:
         row = tables.chains.c
         # Not if it holds text whose erasure was confirmed, nor over a newer one, nor after a restore.
         safe = row.scrubbed <= version, row.snapshot <= version, row.horizon <= version
-        async with self._database.writing() as transaction:
-            if transaction.epoch == state.epoch and await chains.change(
-                transaction, state.id, *safe, snapshot=version
-            ):
-                await blobs.save(transaction, state.id, blobs.INDEX, version, arrays)
-                if prune:
+        # A few parts at a time, so that no other write waits long. An erasure in between drops them all.
+        for parts in batched(blobs.parts_of(blobs.INDEX, version, arrays), _PARTS, strict=False):
+            async with self._database.writing([state.key]) as transaction:
+                begun = () if parts[0][0] == 1 else (row.snapshot == version,)
+                if transaction.epoch != state.epoch or not await chains.change(
+                    transaction, state.id, *safe, *begun, snapshot=version
+                ):
+                    return
+                await blobs.save(transaction, state.id, blobs.INDEX, parts)
+                if prune and parts[-1][0] == 0:
                     await erasure.prune_log(transaction, state.id, version)

@@ -131,13 +131,12 @@ class VectorStore:
         """Returns their stamp, or None if the condition no longer holds."""
         # Words deleted since `state` may be among them, so the next scrub must look again.
         behind = case((_ROW.scrubbed > state.erased, state.erased), else_=_ROW.scrubbed)
-        async with self._database.writing() as transaction:
+        async with self._database.writing([state.key]) as transaction:
             stamp = transaction.tick() if vectors else 0
             if transaction.epoch != state.epoch or not await chains.change(
                 transaction, state.id, condition, vectors=stamp, scrubbed=behind, **values
             ):
                 return None
-            await blobs.save(
-                transaction, state.id, blobs.VECTORS, stamp, vectors.to_arrays() if vectors else {}
-            )
+            parts = blobs.parts_of(blobs.VECTORS, stamp, vectors.to_arrays() if vectors else {})
+            await blobs.save(transaction, state.id, blobs.VECTORS, parts)
         return stamp

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 import xxhash
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, select, true
 
 from engine.errors import DamageError
 from engine.store.database import Database, Transaction
@@ -50,25 +50,32 @@ def _parts(arrays: dict[str, np.ndarray]) -> Iterator[list[memoryview]]:
     yield part
 
 
-async def save(
-    transaction: Transaction, chain_id: int, kind: str, stamp: int, arrays: dict[str, np.ndarray]
-) -> None:
-    async def put(number: int, data: bytes) -> None:
-        sealed = transaction.cipher.seal(data, f"blobs {chain_id} {kind} {number}")
-        await transaction.insert(blobs, [(chain_id, kind, number, sealed)])
-
-    await transaction.run(delete(blobs).where(blobs.c.chain_id == chain_id, blobs.c.kind == kind))
+def parts_of(kind: str, stamp: int, arrays: dict[str, np.ndarray]) -> Iterator[tuple[int, bytes]]:
+    """Each with its number. The header comes last, so that no blob counts before it is whole."""
     checksum = xxhash.xxh3_64()
     for number, views in enumerate(_parts(arrays), 1):
         data = b"".join([_PADDING, *views])
         checksum.update(data)
-        await put(number, data)
+        yield number, data
     layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
     checksum.update(repr(layout).encode())
     header = {"format": _FORMATS[kind], "stamp": stamp, "arrays": layout, "xxh3": checksum.hexdigest()}
     if kind == INDEX:
         header["newest"] = int(arrays["keys"].max(initial=0))
-    await put(0, json.dumps(header).encode())
+    yield 0, json.dumps(header).encode()
+
+
+async def save(
+    transaction: Transaction, chain_id: int, kind: str, parts: Iterable[tuple[int, bytes]]
+) -> None:
+    """Store some of `parts_of`, in order. The first replaces the whole blob."""
+    for number, data in parts:
+        replaced = true() if number == 1 else blobs.c.part == number
+        await transaction.run(
+            delete(blobs).where(blobs.c.chain_id == chain_id, blobs.c.kind == kind, replaced)
+        )
+        sealed = transaction.cipher.seal(data, f"blobs {chain_id} {kind} {number}")
+        await transaction.insert(blobs, [(chain_id, kind, number, sealed)])
 
 
 async def newest_keys(reader: Source, chain_ids: Iterable[int]) -> dict[int, int]:

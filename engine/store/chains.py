@@ -34,6 +34,8 @@ class ChainState(NamedTuple):
     retrain_after: int
     horizon: int
     shared: str | None
+    staged: int
+    heartbeat: int
     epoch: int
     salt: bytes | None
     key_check: bytes | None

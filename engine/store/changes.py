@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, bindparam, case, func, select, tuple_
 from engine.messages import Kind
 from engine.selection import Content
 from engine.store.bodies import split_bodies
+from engine.store.chains import ChainState
 from engine.store.cipher import Cipher
 from engine.store.database import Database
 from engine.store.tables import chains, erasures, messages, texts
@@ -42,6 +43,7 @@ _ADDED = (
     .join(texts, texts.c.seq == messages.c.seq)
     .where(messages.c.chain_id == bindparam("chain"), messages.c.size > 0)
     .where(messages.c.seq.between(bindparam("first"), bindparam("last")))
+    .where(func.coalesce(messages.c.source_id, 0) < bindparam("staged", type_=BigInteger))
     .order_by(messages.c.seq)
     .limit(_PAGE)
 )
@@ -85,12 +87,13 @@ class Page(NamedTuple):
 
 
 async def added(
-    database: Database, chain_id: int, after: int, version: int, few: bool = False
+    database: Database, chain: ChainState, after: int = 0, few: bool = False
 ) -> AsyncIterator[Page]:
-    """The messages that were added between two versions and are still there."""
+    """The messages that were added after a version, up to the given state, and are still there."""
+    bounds = {"chain": chain.id, "last": chain.version, "staged": chain.staged or 2**63 - 1}
     while True:
         async with database.fast_read(few) as reader:
-            rows = await reader.rows(_ADDED, {"chain": chain_id, "first": after + 1, "last": version})
+            rows = await reader.rows(_ADDED, bounds | {"first": after + 1})
         if not rows:
             return
         yield Page._make(zip(*rows, strict=True))

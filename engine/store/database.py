@@ -1,10 +1,11 @@
 """An open database: its reads and its transactions. Where SQLite and PostgreSQL differ, they differ here."""
 
 import asyncio
+import math
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import chain
 from typing import Any
@@ -13,9 +14,11 @@ from sqlalchemy import (
     Executable,
     Select,
     Table,
+    bindparam,
     delete,
     func,
     select,
+    text,
     update,
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -28,6 +31,16 @@ from engine.store.tables import meta, texts
 
 _LOG_SECONDS = 5
 _META = select(meta)
+_SPARE_TICKS = 16
+_WHOLE_LOCK = 7286369  # PostgreSQL's advisory lock: a writer of some chains shares it
+_BEGIN = "BEGIN", f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'"
+# In one order for everyone, so that no two writers wait for each other.
+_CHAIN_LOCKS = text(
+    f"SELECT pg_advisory_xact_lock({_WHOLE_LOCK}, number) FROM "
+    "(SELECT DISTINCT hashtext(name) AS number FROM unnest(CAST(:names AS text[])) "
+    "AS name ORDER BY 1) AS locks"
+)
+_RESERVE = update(meta).values(clock=meta.c.clock + bindparam("ticks")).returning(*meta.c)
 _RECLAIM = [
     "CREATE TABLE kept AS SELECT * FROM texts WHERE seq IN (SELECT seq FROM messages) ORDER BY seq",
     "DELETE FROM texts",
@@ -38,16 +51,24 @@ _RECLAIM = [
 
 
 class Transaction(Reader):
-    """Holds the one write lock, across all processes."""
+    """Holds the write lock of the whole database or of some chains, across all processes."""
 
-    def __init__(self, connection: AsyncConnection, cipher: Cipher, state: Any) -> None:
+    def __init__(
+        self, connection: AsyncConnection, cipher: Cipher, state: Any, ticks: int | None = None
+    ) -> None:
+        """`ticks`, up to the state's clock, have been set aside for it.
+
+        Without them, the clock is its own.
+        """
         super().__init__(connection, cipher)
-        self.clock: int = state.clock
+        self.clock: int = state.clock - (ticks or 0)
         self.epoch: int = state.epoch
+        self._last = math.inf if ticks is None else state.clock
 
     def tick(self, count: int = 1) -> int:
         """Takes `count` ticks of the clock, and returns the first."""
         self.clock += count
+        assert self.clock <= self._last
         return self.clock - count + 1
 
     async def run(self, statement: Executable, parameters: Any = None) -> int:
@@ -150,7 +171,7 @@ class Database:
             return await reader.rows(statement, parameters)
 
     @asynccontextmanager
-    async def _transaction(self, begin: list[str]) -> AsyncIterator[Reader]:
+    async def _transaction(self, begin: Sequence[str]) -> AsyncIterator[Reader]:
         async with self.reading() as reader:
             connection = reader.connection
             try:
@@ -177,11 +198,7 @@ class Database:
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[Reader]:
         """The write lock alone, which needs no tables."""
-        postgres = [
-            "BEGIN",
-            f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'",
-            "SELECT pg_advisory_xact_lock(7286369)",
-        ]
+        postgres = *_BEGIN, f"SELECT pg_advisory_xact_lock({_WHOLE_LOCK})"
         async with (
             self._writer,
             self._transaction(["BEGIN IMMEDIATE"] if self.is_sqlite else postgres) as reader,
@@ -189,7 +206,21 @@ class Database:
             yield reader
 
     @asynccontextmanager
-    async def writing(self) -> AsyncIterator[Transaction]:
+    async def writing(self, chains: Collection[str] = (), ticks: int = 0) -> AsyncIterator[Transaction]:
+        """A transaction. One that names the `chains` that it changes runs beside others, on PostgreSQL.
+
+        It must then say how many `ticks` it takes, if more than a few.
+        """
+        if chains and not self.is_sqlite:
+            async with self._transaction(
+                [*_BEGIN, f"SELECT pg_advisory_xact_lock_shared({_WHOLE_LOCK})"]
+            ) as reader:
+                await reader.rows(_CHAIN_LOCKS, {"names": list(chains)})
+                # On another connection, or the clock's row would stay locked until the end.
+                async with self.fast_read() as other:
+                    state = await other.first(_RESERVE, {"ticks": ticks + _SPARE_TICKS})
+                yield Transaction(reader.connection, self.check_cipher(state), state, ticks + _SPARE_TICKS)
+            return
         async with self.locked() as reader:
             state = await reader.first(_META)
             transaction = Transaction(reader.connection, self.check_cipher(state), state)

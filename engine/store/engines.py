@@ -50,8 +50,9 @@ def make_engine(url: str) -> AsyncEngine:
     if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
         return _sqlite(Path(str(parsed.database)).expanduser(), options)
     if parsed.get_backend_name() in ("postgres", "postgresql"):
+        unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
         return create_async_engine(
-            "postgresql+asyncpg://", connect_args=_postgres(parsed), pool_pre_ping=True, **options
+            "postgresql+asyncpg://", connect_args=_postgres(parsed) | unnamed, pool_pre_ping=True, **options
         )
     raise StoreError(
         "DATABASE_URL must look like sqlite:///path/to/file.db or postgresql://user:password@host/name."
@@ -84,7 +85,8 @@ def _postgres(url: URL) -> dict[str, Any]:
         if name in kept and not Path(str(kept[name])).is_file():
             raise StoreError(f"The file that {name} names in DATABASE_URL does not exist. Correct its path.")
     dsn = url.set(drivername="postgresql", query={}).render_as_string(hide_password=False)
-    return {"dsn": f"{dsn}?{urlencode(kept, doseq=True)}", "timeout": 10}
+    # Behind PgBouncer, each transaction may get another server, which lacks a statement prepared before.
+    return {"dsn": f"{dsn}?{urlencode(kept, doseq=True)}", "timeout": 10, "statement_cache_size": 0}
 
 
 def _sqlite(path: Path, options: dict[str, Any]) -> AsyncEngine:
@@ -117,7 +119,7 @@ def explain(error: BaseException) -> StoreError | None:
     if not (from_driver or isinstance(error, OSError | exc.TimeoutError)):
         return None
     said = str(cause).lower()
-    if "locked" in said or "lock timeout" in said:
+    if "locked" in said or "lock timeout" in said or "deadlock" in said:
         return BusyError(
             "The database is busy: another process has held it for too long. Try again in a moment."
         )

@@ -6,6 +6,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     bindparam,
+    case,
     delete,
     exists,
     func,
@@ -28,6 +29,8 @@ _OLDEST_ERASED = (
     .where(chains.c.snapshot > 0, ~erasures.c.final)
     .group_by(chains.c.id)
 )
+_STAGED = select(func.nullif(chains.c.staged, 0)).where(chains.c.id == messages.c.chain_id).scalar_subquery()
+_IS_STAGED = messages.c.source_id.is_not(None) & (messages.c.source_id >= _STAGED)
 _OWNERS = select(chains.c.id, chains.c.name, chains.c.guild_id)
 _SHRINK = (
     update(chains)
@@ -43,28 +46,32 @@ _SHRINK = (
 
 async def erase(transaction: Transaction, which: ColumnElement[bool], logged: bool = True) -> dict[int, int]:
     """Returns how many messages each chain lost. Chains in memory follow the log."""
-    sums = select(messages.c.chain_id, func.count().filter(messages.c.size > 0), func.sum(messages.c.size))
+    size = case((_IS_STAGED, 0), else_=messages.c.size)  # which the chain does not count yet
+    sums = select(
+        messages.c.chain_id, func.count().filter(size > 0), func.sum(size), func.sum(messages.c.size)
+    )
     losses = await transaction.rows(sums.where(which).group_by(messages.c.chain_id))
     if not losses:
         return {}
-    which &= messages.c.chain_id.in_([chain_id for chain_id, _, _ in losses])
+    which &= messages.c.chain_id.in_([chain_id for chain_id, *_ in losses])
     tick = transaction.tick()
     if logged:
         entries = select(messages.c.chain_id, literal(tick, BigInteger), MESSAGE_KEY, literal(False)).where(
             which
         )
         await transaction.run(insert(erasures).from_select(list(erasures.c)[:4], entries))
-    await transaction.blank_texts(
-        select(messages.c.seq).where(which), sum(int(size) for _, _, size in losses)
-    )
+    await transaction.blank_texts(select(messages.c.seq).where(which), sum(int(size) for *_, size in losses))
     await transaction.run(delete(messages).where(which))
     changes = [
-        {"chain": chain_id, "gone": gone, "bytes": int(size), "tick": tick} for chain_id, gone, size in losses
+        {"chain": chain_id, "gone": gone, "bytes": int(size), "tick": tick}
+        for chain_id, gone, size, _ in losses
     ]
     await transaction.run(_SHRINK, changes)
-    if servers := await _server_rows(transaction, [chain_id for chain_id, _, _ in losses]):
-        await transaction.run(update(chains).where(chains.c.id.in_(servers)).values(erased=tick))
-    return {chain_id: gone for chain_id, gone, _ in losses}
+    if servers := await _server_rows(transaction, [chain_id for chain_id, *_ in losses]):
+        await transaction.run(
+            update(chains).where(chains.c.id.in_(servers), chains.c.erased < tick).values(erased=tick)
+        )
+    return {chain_id: gone for chain_id, gone, *_ in losses}
 
 
 async def _server_rows(reader: Reader, chain_ids: Iterable[int]) -> list[int]:

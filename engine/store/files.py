@@ -3,19 +3,21 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, repeat
 from typing import Any
 
+from engine.errors import StoreError
 from engine.keys import ChainKey
 from engine.limits import Limits
 from engine.messages import Kind, Message
 from engine.selection import Content
-from engine.store import chains, erasure, exclusions, sources
+from engine.store import chains, erasure, exclusions, sources, staging
 from engine.store.blocks import Block, File, count_words
 from engine.store.bodies import split_bodies
 from engine.store.chains import ChainState
-from engine.store.database import Transaction
+from engine.store.database import Database, Transaction
 from engine.store.overlap import Overlaps
 from engine.store.sources import READING, StoredFile
 from engine.store.tables import messages, texts
@@ -34,24 +36,80 @@ class Upload:
     verified: bool = False  # vouches for their authors, who then feed `@member`
 
 
+@dataclass
+class _Planned:
+    file: File
+    source: StoredFile
+    known: int  # messages at its start that the chain holds
+
+
 async def record(
-    transaction: Transaction,
+    database: Database,
     upload: Upload,
     files: list[File],
     limits: Limits,
-    on_stored: Callable[[list[Any]], Awaitable[None]] | None,
-) -> None:
-    """`on_stored` gets each block's messages as the fields of a `Batch`."""
-    chain = (await chains.ensure(transaction, {upload.key: upload.guild}))[upload.key]
-    growth = chains.Growth(limits)
-    await growth.survey(transaction, {upload.guild or chain.guild_id or 0})
+    on_stored: Callable[[list[Any]], Awaitable[None]],
+    on_finishing: Callable[[], None],
+) -> ChainState | None:
+    """Store all of the files or none. Returns the chain's new state if it holds nothing else.
+
+    Only for an empty chain, `on_stored` gets each block's messages as the fields of a `Batch`.
+    """
+    ticks, growth = sum(1 + file.length for file in files), chains.Growth(limits)
+    async with staging.claim(database, upload.key, upload.guild, ticks) as (transaction, chain):
+        await growth.survey(transaction, {upload.guild or chain.guild_id or 0})
+        planned, outdated = await _plan(transaction, chain, upload, files)
+    try:
+        size = 0
+        for each in planned:
+            first, blocks = 0, each.file.blocks
+            blocks.reverse()
+            while blocks:
+                block, columns = blocks.pop(), []
+                async with staging.step(database, chain) as transaction:
+                    wanted = await _admitted(transaction, chain, block, each.known - first, each.file.skipped)
+                    if wanted is None or any(wanted):
+                        columns = await _add(
+                            transaction, chain, upload, each.source.id + first, each.source.id, block, wanted
+                        )
+                        growth.add(chain, upload.guild, len(columns[0]), added := sum(columns[-1]))
+                        size += added
+                if columns:
+                    batch = _report(each.file, upload, each.source.id, columns)
+                    if not chain.size:
+                        await on_stored(batch)
+                first += len(block.sizes)
+        async with staging.step(database, chain) as transaction:
+            alone = await staging.publish(transaction, chain, sum(file.messages for file in files), size)
+            for each in (each for each in planned if each.file.messages):
+                await sources.record(transaction, chain.id, each.source)
+            if outdated:
+                await erasure.erase(
+                    transaction, (messages.c.chain_id == chain.id) & messages.c.source_id.in_(outdated)
+                )
+            if outdated or not alone:
+                await erasure.drop_empty_sources(transaction, [chain.id])
+            unshared = {"shared": None} if any(file.has_chat for file in files) else {}
+            await chains.change(transaction, chain.id, guild_id=upload.guild or chain.guild_id, **unshared)
+            state = (await chains.named(transaction, [chain.key]))[chain.key]
+            on_finishing()
+    except BaseException:
+        with suppress(StoreError):  # then the next training or chore does it
+            await staging.discard(database, chain)
+        raise
+    return state if alone and state.size and not chain.size else None
+
+
+async def _plan(
+    transaction: Transaction, chain: ChainState, upload: Upload, files: list[File]
+) -> tuple[list[_Planned], list[int]]:
+    """The files that have something new, and the stored ones that they replace."""
+    planned, replaced = [], []
     overlaps = Overlaps(transaction, chain.id, await sources.files(transaction, chain.id))
     for file in (file for file in files if file.length):
         known, outdated = await overlaps.of(file)
         if outdated and not outdated.reading and file.is_script:
-            own = (messages.c.chain_id == chain.id) & (messages.c.source_id == outdated.id)
-            await erasure.erase(transaction, own)
-            await erasure.drop_empty_sources(transaction, [chain.id])
+            replaced.append(outdated.id)
             overlaps.stored.remove(outdated)
             known, file.renewed = 0, True
         file.duplicate = known == file.length
@@ -59,40 +117,24 @@ async def record(
             file.blocks.clear()
             continue
         # Each message's number is its place in the file, after the file's own.
-        source = transaction.tick(1 + file.length)
-        digest = file.digests([file.length])[file.length]
-        stored = StoredFile(source, file.name, upload.channel, READING, file.length, digest, file.fingerprint)
-        first = 0
-        file.blocks.reverse()
-        while file.blocks:
-            block = file.blocks.pop()
-            wanted = await _admitted(transaction, chain, block, known - first, file.skipped)
-            if wanted is None or any(wanted):
-                size, columns = await _add(transaction, chain, upload, source, first, block, wanted, file)
-                growth.add(chain, upload.guild, len(columns[0]), size)
-                if on_stored:
-                    await on_stored(columns)
-            first += len(block.sizes)
-        if file.messages:
-            await sources.record(transaction, chain.id, stored)
-            overlaps.stored.append(stored)
-    await growth.record(transaction)
-    if any(file.has_chat for file in files):
-        await chains.change(transaction, chain.id, shared=None)
+        number, digest = transaction.tick(1 + file.length), file.digests([file.length])[file.length]
+        source = StoredFile(number, file.name, upload.channel, READING, file.length, digest, file.fingerprint)
+        overlaps.stored.append(source)
+        planned.append(_Planned(file, source, known))
+    return planned, replaced
 
 
 async def _add(
     transaction: Transaction,
     chain: ChainState,
     upload: Upload,
+    before: int,
     source: int,
-    first: int,
     block: Block,
     wanted: list[bool] | None,
-    file: File,
-) -> tuple[int, list[Any]]:
-    """Store a block whose messages start at a place in their file. Returns their size and columns."""
-    numbers = range(source + 1 + first, source + 1 + first + len(block.sizes))
+) -> list[Any]:
+    """Store a block's wanted messages, numbered from after `before`. Returns their columns."""
+    numbers = range(before + 1, before + 1 + len(block.sizes))
     columns: list[Any] = [numbers, block.bodies(), block.ids, block.authors, block.times, block.kinds]
     columns += [block.sizes, block.replies]
     if wanted is not None:
@@ -112,7 +154,12 @@ async def _add(
             transaction.cipher.seal(body, f"texts {seq}") for seq, body in zip(seqs, bodies, strict=True)
         ]
     await transaction.insert(texts, list(zip(seqs, sealed, strict=True)))
+    return [seqs, bodies, ids, authors, times, kinds, replies, sizes]
 
+
+def _report(file: File, upload: Upload, source: int, columns: list[Any]) -> list[Any]:
+    """Count stored messages in their file's report, and return them as the fields of a `Batch`."""
+    seqs, bodies, ids, authors, times, kinds, replies, _ = columns
     spoken, speakers = split_bodies(bodies)
     file.messages += len(spoken)
     file.words += count_words(b" ".join(spoken))
@@ -125,7 +172,7 @@ async def _add(
     authors = list(authors) if upload.verified else [-author for author in authors]
     contents = list(map({int(kind): int(Content.of_file(kind)) for kind in Kind}.__getitem__, kinds))
     places = [source] * len(keys)
-    return sum(sizes), [keys, authors, list(kinds), spoken, contents, times, replies, places, speakers]
+    return [keys, authors, list(kinds), spoken, contents, times, replies, places, speakers]
 
 
 async def _admitted(

@@ -93,5 +93,5 @@ def _bound(statement: Executable, parameters: Any, is_sqlite: bool) -> tuple[str
 def _compiled(statement: Select[Any], is_sqlite: bool) -> tuple[str, list[str], dict[str, Any], Any]:
     dialect: Any = make_url("sqlite://" if is_sqlite else "postgresql+asyncpg://").get_dialect()
     compiled = statement.compile(dialect=dialect(paramstyle="qmark" if is_sqlite else "numeric_dollar"))
-    row = namedtuple("row", statement.selected_columns.keys(), rename=True)  # type: ignore[misc]
+    row = namedtuple("row", statement.exported_columns.keys(), rename=True)  # type: ignore[misc]
     return str(compiled), compiled.positiontup or [], compiled.params, row

@@ -1,6 +1,6 @@
 """Today's schema. A change here needs a revision in migrations/versions.
 
-Every change takes the next tick of `meta.clock`, which orders messages, erasures and chain versions.
+Every change takes a tick of `meta.clock`, which orders a chain's messages, erasures and versions.
 A column whose `info` says "sealed" is encrypted when the operator has set a key.
 """
 
@@ -69,6 +69,8 @@ chains = Table(
     _number("retrain_after"),  # Unix time; keeps two processes from retraining at once
     _number("horizon"),  # the oldest version from which its log of erasures is whole
     Column("shared", Text),  # where an installed chain's chat may speak: servers' ids, or "*"
+    _number("staged"),  # files from this id up belong to an unfinished training, and do not count; or 0
+    _number("heartbeat"),  # the tick of that training's last step
 )
 
 sources = Table(

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import discord
 import pytest
 
 
@@ -45,7 +46,7 @@ async def test_creativity_adds_no_word_that_a_member_never_used(learning):
     await learning.train()
     await learning.alice.send(learning.channel, "soup is cold")
     said = await learning.prefix("say", member=learning.alice, alpha=1, n=10)
-    assert set(said.partition("\n-#")[0].split()) <= {"soup", "is", "cold"}
+    assert set(said.partition("\n-#")[0].replace("…", "").split()) <= {"soup", "is", "cold"}
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,9 @@ async def test_a_nickname_passes_the_gate(learning):
 
 
 async def test_optout_after_a_mention_of_the_bots_role(learning):
-    assert "opted out" in await learning.send(f"{learning.guild.me.guild.self_role.mention} optout")
+    role = learning.guild.me.roles[-1]
+    role.tags = discord.RoleTags({"bot_id": learning.bot.user.id})  # which simcord leaves out
+    assert "opted out" in await learning.send(f"{role.mention} optout")
     assert not await learning.knows("optout")
 
 

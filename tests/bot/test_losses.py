@@ -9,7 +9,7 @@ from aiohttp.test_utils import unused_port
 
 from bot.services import departures, outbox
 from engine.library import Record
-from tests.bot.test_process import refusal
+from tests.bot.test_process import eventually, refusal
 from tests.standin import BotProcess
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in's process needs POSIX signals")
@@ -73,8 +73,7 @@ async def test_messages_that_overflowed_the_queue_are_read_again(server, monkeyp
     caplog.clear()
     await server.alice.send(server.channel, "later words")
     await server.bot.catch_up.save()
-    await server.env.settle()
-    assert await server.knows("dropped")
+    await eventually(lambda: server.knows("dropped"))
 
 
 async def test_a_reply_that_waited_too_long_is_dropped(monkeypatch):

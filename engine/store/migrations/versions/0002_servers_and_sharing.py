@@ -1,4 +1,4 @@
-"""Servers' settings, sharing, reply links, and what tells a file that was trained before."""
+"""Servers' settings, sharing, reply links, trainings in steps, and what tells a known file."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,7 +10,7 @@ down_revision = "0001"
 def upgrade() -> None:
     for table, names in {
         "meta": "application",
-        "chains": "horizon",
+        "chains": "horizon staged heartbeat",
         "sources": "channel_id reading length",
         "departures": "waited",
     }.items():
