@@ -27,12 +27,14 @@ _OPENING = """\
 Each is also a slash command, such as `/markov say`. After the prefix, options are `name=value`, in any order
 and letter case, before or after the words. Quote a value with spaces: `file="my book.txt"`.
 
-Mentioning the bot, or replying to it, gets an answer built around a word of the message. An untrained channel
-speaks from the installed chain named `default` or, without one, from a built-in sample.
+Mentioning the bot, or replying to it, gets an answer like those that people gave to such messages. An
+untrained channel speaks from the installed chain named `default` or, without one, from a built-in sample.
+The buttons under a sentence ask again, ask for a wilder one, show its sources and delete it.
 
 A sentence is new unless `copies=yes`: it shares with the text no run longer than 70% of its words, or than
-15 words. `k=auto` varies the context and keeps the best of many tries; with `alpha`, `greedy` or `copies` it
-means 2. A number from 1 to 16 is the plain chain of that order, lowered with a note if it can only quote."""
+15 words. The exception is an answer of up to three words that three members have written. `k=auto` varies
+the context and keeps the best of many tries; with `alpha`, `greedy` or `copies` it means 2. A number from 1 to
+16 is the plain chain of that order, lowered with a note if it can only quote."""
 
 _TERMINAL = """\
 ## In a terminal

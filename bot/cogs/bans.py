@@ -50,8 +50,7 @@ class Bans(commands.Cog):
         """Never say a word or phrase here, whenever it was learned.
 
         It holds for plurals and disguises too. `PREFIX*` bans every word that starts so. A channel's bans
-        add to
-        its server's.
+        add to its server's.
         """
         target = ctx.scope(scope)
         if re.search(r"\w, ", phrase):
