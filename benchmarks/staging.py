@@ -2,47 +2,53 @@
 
 import asyncio
 import random
+import re
 import time
-from itertools import count
+from itertools import count, cycle, islice
 
 from benchmarks.common import duration, messages_of, percentile
 from engine.keys import ChainKey
-from engine.library.library import open_library
+from engine.library import Record, Upload, open_library
 from engine.messages import Message
 from engine.readers import Document
-from engine.store import chains, channels
+from engine.text.commands import is_command
 
 _ids = count(1 << 40)
+_AFTER_A_MENTION = re.compile(r"(?i)\W*(help|privacy|opt|my ?data)").match
 
 
 class Chatter:
     """Real chat, and as much more as is needed: the first half of one message with the second of another."""
 
     def __init__(self, data):
-        self.real = [message.text for message in messages_of(data / "chat")]
-        self._words = [text.split() for text in self.real]
+        self.real = messages_of(data / "chat")
+        # A command is not learned, and would count as lost. After a mention, "help" is one.
+        texts = (message.text for message in self.real)
+        self.texts = [text for text in texts if not is_command(text) and not _AFTER_A_MENTION(text)]
         self.rng = random.Random(1)
 
     def __call__(self):
-        first, second = self.rng.choices(self._words, k=2)
+        first, second = (text.split() for text in self.rng.choices(self.texts, k=2))
         return " ".join(first[: (len(first) + 1) // 2] + second[len(second) // 2 :])
 
-    def messages(self, authors):
-        return (Message(self(), id=next(_ids), author=author, time=1) for author in authors)
+    def stretch(self, length):
+        """Consecutive real messages under new ids. Past the whole of them, the texts are made up."""
+        start = self.rng.randrange(max(1, len(self.real) - length))
+        for at, real in enumerate(islice(cycle(self.real), start, start + length)):
+            text = real.text if at < len(self.real) else self()
+            yield Message(text, id=next(_ids), author=real.author, time=real.time)
 
 
-async def stock(library, channel, messages):
+async def stock(library, channel, messages, **settings):
     """Trains a channel's chain, and lifts its cooldown."""
-    await library.train(
-        ChainKey.of_channel(channel.id), [Document("stock", "json", iter(messages))], channel.guild.id, True
-    )
-    record = channels.Record(channel.id, channel.guild.id, {"cooldown": 0})
-    await library.channels.change_settings([record])
+    upload = Upload(ChainKey.of_channel(channel.id), channel.guild.id, verified=True)
+    await library.train(upload, [Document("stock", "json", iter(messages))])
+    await library.channels.change_settings([Record(channel.id, channel.guild.id, {"cooldown": 0} | settings)])
 
 
 async def stored_messages(url):
     async with open_library(url) as library:
-        return sum(chain.messages for chain in await chains.listing(library.database))
+        return sum(chain.messages for chain in await library.chains())
 
 
 async def paced(rate, act, until):
@@ -63,3 +69,8 @@ def after(seconds):
 def spread(latencies):
     """The median, the 99th percentile and the worst."""
     return [duration(percentile(latencies, share)) for share in (0.5, 0.99, 1)]
+
+
+def is_sentence(reply):
+    """Only a commanded sentence has buttons, so any refusal or error lacks them."""
+    return bool(reply.request.get("components"))

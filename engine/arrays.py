@@ -1,13 +1,14 @@
 """Arrays that grow at their end, and the memory that they lie in."""
 
 import mmap
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 Arrays = dict[str, np.ndarray]
+Layout = Sequence[tuple[str, str, int]]  # each array's name, type and length
 
 _MAPPED = range(1 << 17, 1 << 23)  # bytes; less is not worth a mapping, and more gets one from malloc
 _LINE = 64
@@ -26,22 +27,44 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     return grown
 
 
-def in_one_mapping(arrays: Arrays, growing: Collection[str]) -> Arrays:
-    """On Linux, copies in one mapping of their own, with the `growing` ones padded as by `with_room`.
+def empty_arrays(layout: Layout) -> Arrays:
+    return {name: np.empty(length, dtype) for name, dtype, length in layout}
 
-    A mapping goes back to the system whole. On the heap, arrays that keep coming and going leave holes,
-    and the process grows although what it holds does not.
+
+class PaddedArrays(Arrays):
+    """Zeroed arrays, each the start of one in `whole`, where the `growing` ones are padded as by `with_room`.
+
+    On Linux, middling ones share a mapping of their own, which goes back to the system whole. On the heap,
+    arrays that keep coming and going leave holes, and the process grows although what it holds does not.
     """
-    lengths = [_padded(len(array)) if name in growing else len(array) for name, array in arrays.items()]
-    sizes = [length * array.itemsize for length, array in zip(lengths, arrays.values(), strict=True)]
-    *offsets, total = accumulate((size + -size % _LINE for size in sizes), initial=0)
-    if total not in _MAPPED or not hasattr(mmap, "MAP_POPULATE"):
-        return arrays
-    block, copies = mmap.mmap(-1, total, mmap.MAP_PRIVATE | mmap.MAP_POPULATE), {}
-    for (name, array), length, offset in zip(arrays.items(), lengths, offsets, strict=True):
-        copy = copies[name] = np.ndarray(length, array.dtype, block, offset)
-        copy[: len(array)] = array
-    return copies
+
+    def __init__(self, layout: Layout, growing: Collection[str]) -> None:
+        padded = [(name, kind, _padded(count) if name in growing else count) for name, kind, count in layout]
+        sizes = [length * np.dtype(kind).itemsize for _, kind, length in padded]
+        *offsets, total = accumulate((size + -size % _LINE for size in sizes), initial=0)
+        if total in _MAPPED and hasattr(mmap, "MAP_POPULATE"):
+            block, places = (
+                mmap.mmap(-1, total, mmap.MAP_PRIVATE | mmap.MAP_POPULATE),
+                zip(padded, offsets, strict=True),
+            )
+            self.whole = {name: np.ndarray(length, kind, block, at) for (name, kind, length), at in places}
+        else:
+            self.whole = {name: np.zeros(length, kind) for name, kind, length in padded}
+        super().__init__({name: self.whole[name][:length] for name, _, length in layout})
+
+
+def with_padding(arrays: Arrays, growing: Collection[str]) -> Arrays:
+    """The arrays as a `PaddedArrays` holds them, unless they are so large that a copy would cost more."""
+    if not isinstance(arrays, PaddedArrays):
+        if sum(array.nbytes for array in arrays.values()) not in _MAPPED:
+            return arrays
+        copies = PaddedArrays(
+            [(name, array.dtype.str, len(array)) for name, array in arrays.items()], growing
+        )
+        for name, array in arrays.items():
+            copies[name][:] = array
+        arrays = copies
+    return arrays.whole
 
 
 def bytes_held(arrays: Iterable[np.ndarray]) -> int:

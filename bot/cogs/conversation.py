@@ -11,7 +11,6 @@ import discord
 from discord.abc import GuildChannel
 from discord.ext import commands
 
-from bot.commands import errors
 from bot.commands.buttons import Ask
 from bot.commands.context import Context
 from bot.commands.sentences import Sentences, request_for
@@ -73,7 +72,7 @@ class Conversation(commands.Cog):
             pass
         except Exception as error:
             if addressed:
-                await errors.report(ctx, error)
+                self._bot.dispatch("command_error", ctx, error)
             elif not isinstance(error, UserError):
                 failures.explain(error, ctx.channel.id, ctx.gate)
         finally:

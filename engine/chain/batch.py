@@ -41,6 +41,12 @@ class Batch(NamedTuple):
         bodies, places = [text.encode() for text in texts], [place] * len(texts)
         return cls(keys[first:], authors, kinds, bodies, contents, times, replies, places, speakers)
 
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        """Of batches that lack no column but their speakers."""
+        whole = (each._replace(speakers=each.speakers or [""] * len(each.keys)) for each in batches)
+        return cls(*([value for part in parts for value in part] for parts in zip(*whole, strict=True)))
+
     def without(self, keys: Container[int]) -> Self:
         wanted = [key not in keys for key in self.keys]
         return type(self)(*(list[Any](compress(column, wanted)) for column in self))
@@ -85,9 +91,9 @@ def place_codes(places: np.ndarray) -> np.ndarray:
     return np.asarray(places % (2**31 - 1), np.int32)
 
 
-def in_slot(columns: Arrays, slot: int) -> Arrays:
+def in_slot(columns: Arrays, slot: int | np.ndarray) -> Arrays:
     """The messages as part of a merged chain, in which a repeat is capped within its own chain alone."""
-    if not slot:
+    if not np.any(slot):
         return columns
     digests, groups = columns["digests"], columns["groups"]
     return columns | {"digests": digests ^ (digests != 0) * (2 * slot), "groups": groups | slot << SLOT_SHIFT}

@@ -27,10 +27,12 @@ class Builder:
 
     def merge(self, words: Arrays, old: Arrays, slot: int) -> None:
         """Take in what `Chain.contents` gives, under a slot that tells its messages from the others."""
-        columns = _present(old, np.zeros(len(words["flags"]), np.bool_))
         count = len(words["flags"])
-        spellings = Strings(words["spellings"], words["offsets"], count).take(np.arange(count))
-        _renumber_columns(columns, self._vocabulary.add(spellings))
+        used, numbers = np.zeros(count, np.bool_), np.zeros(count, np.int32)
+        columns = _present(old, used)  # the words of erased messages stay behind
+        spellings = Strings(words["spellings"], words["offsets"], count).take(np.flatnonzero(used))
+        numbers[used] = self._vocabulary.add(spellings)
+        _renumber_columns(columns, numbers)
         self._parts.append(in_slot(columns | {"tokens": columns["tokens"][:-1]}, slot))
 
     def finish(self) -> Arrays:

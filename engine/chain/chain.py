@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Arrays, bytes_held, in_one_mapping, with_room
+from engine.arrays import Arrays, Layout, PaddedArrays, bytes_held, with_padding, with_room
 from engine.chain.batch import SLOT_SHIFT, Batch, in_slot
 from engine.chain.builder import Builder, rebuilt
 from engine.chain.index import Index
@@ -31,7 +31,7 @@ _MOST_SUBSETS = 16
 class Chain:
     def __init__(self, arrays: Arrays) -> None:
         words, self._built_rows = len(arrays["flags"]), len(arrays["keys"])
-        arrays = in_one_mapping(arrays, _GROWING)
+        arrays = with_padding(arrays, _GROWING)
         self.vocabulary = Vocabulary(arrays, words)
         self.rows = Rows(arrays, self._built_rows)
         self._tokens = arrays["tokens"]
@@ -40,6 +40,11 @@ class Chain:
         self._subsets: dict[Filter, Subset] = {}  # the last one used comes last
         self._views: dict[Filter, View] = {}
         self._narrowing = threading.Lock()
+
+    @staticmethod
+    def allocate(layout: Layout) -> Arrays:
+        """Room to read built arrays into, which spares a chain copying them."""
+        return PaddedArrays(layout, _GROWING)
 
     @classmethod
     def of(cls, *files: Iterable[Message]) -> Self:
@@ -79,8 +84,8 @@ class Chain:
         derived = sum(8000 + 4 * len(words) + subset.memo.nbytes for subset in subsets)
         return bytes_held([*arrays, *beside]) + derived
 
-    def add(self, batch: Batch, slot: int = 0) -> np.ndarray:
-        """Learn messages whose keys it does not hold, and return their rows."""
+    def add(self, batch: Batch, slot: int | np.ndarray = 0) -> np.ndarray:
+        """Learn messages whose keys it does not hold, and return their rows. Each may have its own slot."""
         columns = in_slot(batch.encode(Encoder(self.vocabulary), self.vocabulary), slot)
         end = self.size + len(columns["tokens"])
         self._tokens = with_room(self._tokens, end + 1)
@@ -116,8 +121,7 @@ class Chain:
         rows = self.rows.having(PRESENT, self.rows.by_key.rows(keys))
         return rows[self.rows.groups[rows] >> SLOT_SHIFT == slot]
 
-    def tokens_of(self, keys: list[int], slot: int = 0) -> int:
-        rows = self.find(keys, slot) if keys else np.empty(0, np.int64)
+    def tokens_in(self, rows: np.ndarray) -> int:
         return int((self.rows.starts[rows + 1] - self.rows.starts[rows]).sum())
 
     def remove(self, keys: Iterable[int], slot: int = 0) -> np.ndarray:

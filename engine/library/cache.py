@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from engine.errors import NoChainError
 from engine.keys import SAMPLE, ChainKey
 from engine.library.learner import Learner
-from engine.library.loaded import Loaded, Member
+from engine.library.loaded import Loaded
 from engine.library.loader import Loader, sample
 from engine.library.memory import Entry, MemoryBudget
-from engine.library.replay import is_quick, lay_over, replay
+from engine.library.replay import follow
 from engine.store import chains, events
 from engine.store.chains import ChainState
 from engine.store.database import Database
@@ -83,21 +83,29 @@ class ChainCache:
         return loaded
 
     async def _update(self, entry: Entry, key: ChainKey, wanted: Keys, settled: bool) -> None:
-        wanted |= entry.loaded.asked if entry.loaded else frozenset()
-        stamp = await chains.server_stamp(self._database, key.server) if key.server else None
-        waiting, states, plan = await self._survey(wanted, settled)
         # If this fails half-way, the index is not to be trusted.
         loaded, entry.loaded = entry.loaded, None
-        if not any(state.size for state in states.values()):
-            raise NoChainError("There is no text to speak from yet.")
-        if not (loaded and await self._follow(loaded, states)):
-            loaded = None  # frees it first
-            for member in states if key.server else ():
-                self._memory.release(member)
-            loaded = await self._loader.load(key, list(states.values()))
-        for each in loaded.members.values():
-            if each.ahead or waiting:
-                await lay_over(loaded.chain, each, plan)
+        wanted |= loaded.asked if loaded else frozenset()
+        for restoring in (False, True)[not loaded :]:
+            if restoring:
+                loaded = None  # frees it first
+                for member in wanted if key.server else ():
+                    self._memory.release(member)
+                if loaded := await self._loader.restore(await chains.state_of(self._database, key)):
+                    wanted |= loaded.asked
+            stamp = await chains.server_stamp(self._database, key.server) if key.server else None
+            waiting, states, plan = await self._survey(wanted, settled)
+            if not any(state.size for state in states.values()):
+                raise NoChainError("There is no text to speak from yet.")
+            if loaded and await follow(self._database, loaded, states, plan):
+                self._loader.replay_cost[key] += (
+                    restoring * loaded.chain.drift / (5000 + loaded.chain.size / 12)
+                )
+                break
+        else:
+            loaded = None
+            loaded = await self._loader.build(key, list(states.values()))
+            await follow(self._database, loaded, states, plan)
         loaded.asked, loaded.stamp = wanted, (stamp or _versions(states), waiting)
         entry.loaded = loaded
 
@@ -122,20 +130,6 @@ class ChainCache:
                 return waiting, states, plan
         await self._learner.flush()
         return await self._survey(keys, True)
-
-    async def _follow(self, loaded: Loaded, states: States) -> bool:
-        """Replay what has been stored since, unless loading again is quicker or the only way."""
-        members = loaded.members
-        for key in states.keys() - members.keys():
-            members[key] = Member(states[key]._replace(version=0, size=0, messages=0), len(members))
-        if not all(key in states and is_quick(member, states[key]) for key, member in members.items()):
-            return False
-        for key, member in members.items():
-            if member.state.version == states[key].version:
-                member.state = states[key]
-            elif not await replay(self._database, loaded.chain, member, member.state.version, states[key]):
-                return False
-        return True
 
 
 def _versions(states: States) -> Hashable:

@@ -62,11 +62,17 @@ class Eraser:
             self.lingering = True
             log.warning("An erasure is stored, and its traces go later. %s", error)
 
-    async def scrub(self) -> None:
-        """Take deleted and edited messages out of snapshots, vectors and the log."""
+    async def unscrubbed(self) -> list[ChainState]:
+        async with self._database.reading() as reader:
+            return await chains.matching(reader, _ROW.erased > _ROW.scrubbed)
+
+    async def scrub(self, due: list[ChainState] | None = None) -> None:
+        """Take deleted and edited messages out of snapshots, vectors and the log.
+
+        With `due`, from `unscrubbed`, only those that had been deleted by then.
+        """
         for _ in range(3):
-            async with self._database.reading() as reader:
-                states = await chains.matching(reader, _ROW.erased > _ROW.scrubbed)
+            states, due = await self.unscrubbed() if due is None else due, None
             clean = {state.key: state.vectors and await self._vectors.prune(state) for state in states}
             if not states:
                 break

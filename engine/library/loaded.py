@@ -3,6 +3,7 @@
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Self
 
 from engine.arrays import Arrays
 from engine.chain.chain import Chain
@@ -29,14 +30,19 @@ class Loaded:
 
     chain: Chain
     members: dict[ChainKey, Member]
-    unsaved: Arrays | None = None  # a fresh build that the store lacks
-    built_version: int = 0
+    built: list[ChainState]  # by slot, the members as its built arrays show them
+    unsaved: Arrays | None = None  # those arrays, if the store lacks them
     built_at: float = field(default_factory=time.monotonic)
     vectors: tuple[int, Vectors] | None = None  # with their stamp
     asked: frozenset[ChainKey] = frozenset()  # its members, and the chains that had no text
     stamp: tuple[Hashable, list[Event]] | None = (
         None  # of the store, and the waiting events, as it shows them
     )
+
+    @classmethod
+    def of(cls, chain: Chain, states: list[ChainState], unsaved: Arrays | None = None) -> Self:
+        members = {state.key: Member(state, slot) for slot, state in enumerate(states)}
+        return cls(chain, members, states, unsaved, asked=frozenset(members))
 
     @property
     def nbytes(self) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -11,11 +12,13 @@ from engine.keys import ChainKey
 from engine.library.library import Library
 from engine.library.loaded import Loaded
 from engine.library.vectors import recipe_of
-from engine.store import chains, erasure, staging, tables
+from engine.store import blobs, chains, erasure, staging, tables
+from engine.store.chains import ChainState
 
 log = logging.getLogger(__name__)
 
-_PAUSE, _LONGEST_PAUSE = 0.1, 2.0  # seconds after a rebuild: for each MB of the chain, and at most
+_PAUSE, _LONGEST_PAUSE = 3, 2.0  # after a rebuild: times as long as it took, and seconds at most
+_RENEWING, _RENEWED = 40, 10 << 20  # seconds for which a scrub waits for that; and the most text, in bytes
 _RETRAIN_LEASE = 3600
 _LOG_KEPT = 6  # runs of `prune_logs` for which idle copies of a chain can still follow its log
 _ROW = tables.chains.c
@@ -24,6 +27,7 @@ _ROW = tables.chains.c
 class Maintenance:
     def __init__(self, library: Library) -> None:
         self._library = library
+        self._rebuilding = asyncio.Lock()
         self._ticks: deque[int] = deque(maxlen=_LOG_KEPT)
 
     def chores(self) -> list[tuple[Callable[[], Awaitable[None]], float]]:
@@ -41,8 +45,26 @@ class Maintenance:
             unfinished = await chains.matching(reader, _ROW.staged > 0)
         for state in unfinished:
             await staging.discard_if_dead(self._library.database, state)
-        await self._library.forget.scrub()
+        due = await self._library.forget.unscrubbed()
+        await self._renew_stale(due)
+        await self._library.forget.scrub(due)
         await self._library.database.reclaim()
+
+    async def _renew_stale(self, due: list[ChainState]) -> None:
+        """Replace the snapshots in use that a scrub would drop, so that no command has to build one."""
+        database, usage, deadline = (
+            self._library.database,
+            self._library.memory.usage,
+            time.monotonic() + _RENEWING,
+        )
+        async with database.reading() as reader:
+            stale = await erasure.stale_snapshots(reader, {state.id: state.erased for state in due})
+            holdings = await blobs.holdings_of(reader, stale)
+            rows = await chains.matching(reader, _ROW.id.in_(holdings))
+        sizes = {row.key: sum(each.size for each in holdings[row.id]) for row in rows}
+        for key in sorted(sizes, key=sizes.__getitem__):
+            if time.monotonic() < deadline and sizes[key] < _RENEWED and usage.of(key) > -math.inf:
+                await self._rebuild(key)
 
     async def prune_logs(self) -> None:
         database = self._library.database
@@ -62,16 +84,25 @@ class Maintenance:
         # A chain that keeps leaving memory pays at each return for what its snapshot lacks.
         due += [key for key, cost in costs.items() if cost >= 1]
         for key in dict.fromkeys(due):
+            loaded = memory.loaded().get(key)  # it may have been renewed meanwhile
+            wanted = costs.get(key, 0) >= 1 or (loaded and _needs_rebuild(key, loaded, stored))
+            del loaded
+            if wanted:
+                await self._rebuild(key)
+
+    async def _rebuild(self, key: ChainKey) -> None:
+        library, memory = self._library, self._library.memory
+        async with self._rebuilding:
             with memory.room_to_rebuild(key) as nbytes:
+                started = time.monotonic()
                 try:
                     await library.snapshots.rebuild(key)
                 except NoChainError:
-                    costs.pop(key, None)
+                    library.loader.replay_cost.pop(key, None)
                 if not nbytes:
                     memory.release(key)
-                # Or hundreds of rebuilds would crowd out replies. Meanwhile the freed memory leaves the
-                # process.
-                await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * max(1, nbytes >> 20)))
+                # Or hundreds of rebuilds would crowd out replies. Meanwhile freed memory leaves the process.
+                await asyncio.sleep(min(_LONGEST_PAUSE, _PAUSE * (time.monotonic() - started)))
 
     async def retrain_vectors(self) -> None:
         """Retrain the vectors that an erasure discarded."""
@@ -102,7 +133,7 @@ def _needs_rebuild(key: ChainKey, loaded: Loaded, stored: set[ChainKey]) -> bool
         return True
     # Every deletion costs a chain its snapshot, so a large one waits longer for the next.
     return (
-        key in loaded.members
+        bool(loaded.members)
         and key not in stored
         and time.monotonic() - loaded.built_at > chain.size / 20_000
     )

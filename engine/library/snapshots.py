@@ -5,16 +5,20 @@ import dataclasses
 from collections.abc import Awaitable
 from itertools import batched
 
+import numpy as np
+
 from engine.arrays import Arrays
+from engine.chain.batch import SLOT_SHIFT
 from engine.chain.chain import Chain
 from engine.keys import ChainKey
 from engine.library.cache import ChainCache
-from engine.library.loaded import Loaded, Member
+from engine.library.loaded import Loaded
 from engine.library.loader import Loader
 from engine.library.memory import MemoryBudget
-from engine.store import blobs, chains, erasure, tables
+from engine.store import blobs, chains, erasure
+from engine.store.blobs import Holding
 from engine.store.chains import ChainState
-from engine.store.database import Database
+from engine.store.database import Database, Transaction
 
 _PARTS = 4
 
@@ -28,7 +32,7 @@ class Snapshots:
         with self._memory.using(state.key) as entry:
             async with entry.lock.exclusive():
                 built = await arrays
-                entry.loaded = Loaded(Chain(built), {state.key: Member(state)}, built, state.version)
+                entry.loaded = Loaded.of(Chain(built), [state], built)
 
     async def save_builds(self) -> None:
         """Store the indexes that were built from messages, so that their chains can leave memory."""
@@ -36,7 +40,7 @@ class Snapshots:
             with self._memory.using(key) as entry:
                 if (loaded := entry.loaded) and (arrays := loaded.unsaved):
                     loaded.unsaved = None
-                    await self._save(loaded.members[key].state, loaded.built_version, arrays)
+                    await self._save(key, loaded.built, arrays)
                     self._loader.replay_cost.pop(key, None)
 
     async def rebuild(self, key: ChainKey, prune: bool = False) -> None:
@@ -44,37 +48,59 @@ class Snapshots:
 
         With `prune`, its log of erasures goes at once, and copies in other processes may have to load again.
         """
-        asked = held.asked if (held := self._memory.loaded().get(key)) else frozenset()
-        del held
-        async with self._cache.open(key, settled=True, members=asked) as old:
-            members = {name: Member(member.state, member.slot) for name, member in old.members.items()}
-            state, arrays, old.unsaved = next(iter(members.values())).state, old.unsaved, None
-            current = old.built_version == state.version and not old.chain.drift
-            job = None if current and (arrays or state.snapshot == state.version) else old.chain.rebuilder()
-            self._loader.replay_cost.pop(key, None)
+        async with self._cache.open(key, settled=True) as old:
+            states, arrays, old.unsaved = [member.state for member in old.members.values()], old.unsaved, None
+            current = not old.chain.drift and [each.version for each in old.built] == [
+                each.version for each in states
+            ]
+            stored = not key.server and states[0].snapshot == states[0].version
+            job = None if current and (arrays or stored) else old.chain.rebuilder()
         if job:
             arrays = await asyncio.to_thread(job)
-            fresh = Loaded(await asyncio.to_thread(Chain, arrays), members, None, state.version)
+            fresh = Loaded.of(await asyncio.to_thread(Chain, arrays), states)
             with self._memory.using(key) as entry:
                 async with entry.lock.exclusive():
                     if entry.loaded is old:
                         entry.loaded = dataclasses.replace(fresh, vectors=old.vectors, asked=old.asked)
             del job, old, fresh
-        if arrays and not key.server:  # a server's index is put together from those of its channels
-            await self._save(state, state.version, arrays, prune)
+        if arrays:
+            await self._save(key, states, arrays, prune)
+        self._loader.replay_cost.pop(key, None)
 
-    async def _save(self, state: ChainState, version: int, arrays: Arrays, prune: bool = False) -> None:
-        row = tables.chains.c
-        # Not if it holds text whose erasure was confirmed, nor over a newer one, nor after a restore.
-        safe = row.scrubbed <= version, row.snapshot <= version, row.horizon <= version
+    async def _save(
+        self, key: ChainKey, states: list[ChainState], arrays: Arrays, prune: bool = False
+    ) -> None:
+        newest = np.zeros(len(states), np.int64)
+        np.maximum.at(newest, arrays["groups"] >> SLOT_SHIFT, arrays["keys"])
+        holdings = [
+            Holding(state.id, state.name, state.version, state.messages, state.size, int(highest))
+            for state, highest in zip(states, newest, strict=True)
+        ]
+        stamp = states[0].version
+        if key.server:  # versions alone would not tell two sets of channels apart
+            async with self._database.writing([key]) as transaction:
+                stamp = transaction.tick()
         # A few parts at a time, so that no other write waits long. An erasure in between drops them all.
-        for parts in batched(blobs.parts_of(blobs.INDEX, version, arrays), _PARTS, strict=False):
-            async with self._database.writing([state.key]) as transaction:
-                begun = () if parts[0][0] == 1 else (row.snapshot == version,)
-                if transaction.epoch != state.epoch or not await chains.change(
-                    transaction, state.id, *safe, *begun, snapshot=version
-                ):
+        for parts in batched(blobs.parts_of(blobs.INDEX, stamp, arrays, holdings), _PARTS, strict=False):
+            async with self._database.writing([key]) as transaction:
+                if not await _may_store(transaction, key, states):
                     return
-                await blobs.save(transaction, state.id, blobs.INDEX, parts)
+                row = (await chains.ensure(transaction, {key: key.server or None}))[key]
+                if row.snapshot > stamp or (parts[0][0] != 1 and row.snapshot != stamp):
+                    return
+                await chains.change(transaction, row.id, snapshot=stamp)
+                await blobs.save(transaction, row.id, blobs.INDEX, parts)
                 if prune and parts[-1][0] == 0:
-                    await erasure.prune_log(transaction, state.id, version)
+                    await erasure.prune_log(transaction, row.id, stamp)
+
+
+async def _may_store(transaction: Transaction, key: ChainKey, states: list[ChainState]) -> bool:
+    """Not if it holds text whose erasure was confirmed or would miss it, nor after a restore."""
+    rows = await chains.named(transaction, [state.key for state in states])
+    for then in states:
+        now = rows.get(then.key)
+        if not now or (now.id, now.epoch) != (then.id, then.epoch):
+            return False
+        if max(now.scrubbed, now.horizon) > then.version or key.server not in (0, now.guild_id):
+            return False
+    return True

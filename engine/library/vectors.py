@@ -47,12 +47,12 @@ class VectorStore:
         if not (state and state.vectors):
             loaded.vectors = None
         elif not loaded.vectors or loaded.vectors[0] != state.vectors:
-            arrays = await blobs.load(self._database, state.id, blobs.VECTORS, state.vectors)
-            if not arrays:
+            blob = await blobs.load(self._database, state.id, blobs.VECTORS, state.vectors)
+            if not blob:
                 log.warning("The vectors of chain %s are unusable, and will be retrained.", state.name)
                 await self._store(state, None, _ROW.vectors == state.vectors)
                 return None
-            loaded.vectors = state.vectors, await asyncio.to_thread(Vectors.from_arrays, arrays)
+            loaded.vectors = state.vectors, await asyncio.to_thread(Vectors.from_arrays, blob.arrays)
         return loaded.vectors[1] if loaded.vectors else None
 
     async def train(

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 from sqlalchemy import bindparam, delete, select, true
 
+from engine.arrays import Arrays, Layout, empty_arrays
 from engine.errors import DamageError
 from engine.store.database import Database, Transaction
 from engine.store.engines import PAGE_SIZE
@@ -17,7 +19,7 @@ from engine.store.tables import blobs
 
 INDEX, VECTORS = "index", "vectors"
 # Raise the index's whenever its arrays or the tokeniser change: an older snapshot is then rebuilt.
-_FORMATS = {INDEX: 3, VECTORS: 1}
+_FORMATS = {INDEX: 4, VECTORS: 1}
 _PART = 1 << 20
 _LONGEST = 1 << 33  # items; a header that claims more is damaged
 # SQLite may leave stale copies of the start of a row behind, but never of what overflows its page.
@@ -27,11 +29,10 @@ _DTYPES = {np.dtype(name).str for name in ("u1", "u4", "i2", "i4", "i8", "f4", "
 _DAMAGE = ValueError, KeyError, TypeError, IndexError, DamageError
 
 _HEADERS = select(blobs.c.chain_id, blobs.c.data).where(blobs.c.kind == INDEX, blobs.c.part == 0)
-_PARTS = (
-    select(blobs.c.part, blobs.c.data)
+_PART_OF = (
+    select(blobs.c.data)
     .where(blobs.c.chain_id == bindparam("chain"), blobs.c.kind == bindparam("kind"))
-    .where(blobs.c.part.between(bindparam("first"), bindparam("first") + 3))
-    .order_by(blobs.c.part)
+    .where(blobs.c.part == bindparam("part"))
 )
 
 
@@ -50,7 +51,20 @@ def _parts(arrays: dict[str, np.ndarray]) -> Iterator[list[memoryview]]:
     yield part
 
 
-def parts_of(kind: str, stamp: int, arrays: dict[str, np.ndarray]) -> Iterator[tuple[int, bytes]]:
+class Holding(NamedTuple):
+    """One stored chain as a snapshot holds it."""
+
+    chain: int
+    name: str
+    version: int
+    messages: int
+    size: int
+    newest: int  # its highest message key
+
+
+def parts_of(
+    kind: str, stamp: int, arrays: dict[str, np.ndarray], holdings: Sequence[Holding] = ()
+) -> Iterator[tuple[int, bytes]]:
     """Each with its number. The header comes last, so that no blob counts before it is whole."""
     checksum = xxhash.xxh3_64()
     for number, views in enumerate(_parts(arrays), 1):
@@ -58,11 +72,9 @@ def parts_of(kind: str, stamp: int, arrays: dict[str, np.ndarray]) -> Iterator[t
         checksum.update(data)
         yield number, data
     layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
-    checksum.update(repr(layout).encode())
+    checksum.update(repr(layout + list(map(tuple, holdings))).encode())
     header = {"format": _FORMATS[kind], "stamp": stamp, "arrays": layout, "xxh3": checksum.hexdigest()}
-    if kind == INDEX:
-        header["newest"] = int(arrays["keys"].max(initial=0))
-    yield 0, json.dumps(header).encode()
+    yield 0, json.dumps(header | {"holdings": holdings}).encode()
 
 
 async def save(
@@ -78,36 +90,42 @@ async def save(
         await transaction.insert(blobs, [(chain_id, kind, number, sealed)])
 
 
-async def newest_keys(reader: Source, chain_ids: Iterable[int]) -> dict[int, int]:
-    """The highest message key in each chain's snapshot, where its header is whole and says so."""
+async def holdings_of(reader: Source, chain_ids: Iterable[int]) -> dict[int, list[Holding]]:
+    """What each chain's snapshot holds, where its header is whole and says so."""
     found = {}
     for chain_id, data in await reader.having(_HEADERS, blobs.c.chain_id, chain_ids):
         with suppress(*_DAMAGE):
-            found[chain_id] = int(
-                json.loads(reader.cipher.open(data, f"blobs {chain_id} {INDEX} 0"))["newest"]
-            )
+            header = json.loads(reader.cipher.open(data, f"blobs {chain_id} {INDEX} 0"))
+            found[chain_id] = list(map(Holding._make, header["holdings"]))
     return found
 
 
+class Blob(NamedTuple):
+    arrays: Arrays
+    holdings: list[Holding]
+
+
 async def load(
-    database: Database, chain_id: int, kind: str, stamp: int, small: bool = False
-) -> dict[str, np.ndarray] | None:
-    """None if they are missing, damaged, of another format, or were replaced meanwhile."""
-    async with database.fast_read(small) as reader:
-        try:
-            return await _load(reader, chain_id, kind, stamp)
-        except _DAMAGE:
-            return None
+    database: Database,
+    chain_id: int,
+    kind: str,
+    stamp: int,
+    allocate: Callable[[Layout], Arrays] = empty_arrays,
+    small: bool = False,
+) -> Blob | None:
+    """None if it is missing, damaged, of another format, or was replaced meanwhile."""
+    try:
+        return await database.bulk_read(lambda reader: _load(reader, chain_id, kind, stamp, allocate), small)
+    except _DAMAGE:
+        return None
 
 
-async def _load(reader: Source, chain_id: int, kind: str, stamp: int) -> dict[str, np.ndarray] | None:
-    fetched: dict[int, bytes] = {}
-
+async def _load(
+    reader: Source, chain_id: int, kind: str, stamp: int, allocate: Callable[[Layout], Arrays]
+) -> Blob | None:
     async def get(number: int) -> bytes:
-        if number not in fetched:
-            rows = await reader.rows(_PARTS, {"chain": chain_id, "kind": kind, "first": number})
-            fetched.update((part, data) for part, data in rows)
-        return reader.cipher.open(fetched.pop(number), f"blobs {chain_id} {kind} {number}")
+        (data,) = await reader.first(_PART_OF, {"chain": chain_id, "kind": kind, "part": number})
+        return reader.cipher.open(data, f"blobs {chain_id} {kind} {number}")
 
     header = json.loads(await get(0))
     layout = [tuple(entry) for entry in header["arrays"]]
@@ -117,7 +135,7 @@ async def _load(reader: Source, chain_id: int, kind: str, stamp: int) -> dict[st
         return None
     if sum(length for _, _, length in layout) > _LONGEST:
         return None
-    arrays = {name: np.empty(length, dtype) for name, dtype, length in layout}
+    arrays, holdings = allocate(layout), list(map(Holding._make, header.get("holdings", ())))
     checksum = xxhash.xxh3_64()
     for number, views in enumerate(_parts(arrays), 1):
         data, at = memoryview(await get(number)), len(_PADDING)
@@ -125,5 +143,5 @@ async def _load(reader: Source, chain_id: int, kind: str, stamp: int) -> dict[st
         for view in views:
             view[:] = data[at : at + len(view)]
             at += len(view)
-    checksum.update(repr(layout).encode())
-    return arrays if checksum.hexdigest() == header["xxh3"] else None
+    checksum.update(repr(layout + list(map(tuple, holdings))).encode())
+    return Blob(arrays, holdings) if checksum.hexdigest() == header["xxh3"] else None

@@ -5,10 +5,10 @@ import math
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
+from contextlib import asynccontextmanager, closing, suppress
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import (
     Executable,
@@ -163,6 +163,28 @@ class Database:
             else:
                 async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
                     yield PostgresFastReader(connection, self.cipher)
+        except Exception as error:
+            raise (explain(error) or error) from None
+
+    async def bulk_read[Result](
+        self, read: Callable[[Source], Coroutine[Any, Any, Result]], little: bool = False
+    ) -> Result:
+        """Run constant queries that return much. On SQLite all of `read` runs in one trip to a thread."""
+        if little or not self.is_sqlite:
+            async with self.fast_read(little) as reader:
+                return await read(reader)
+
+        def in_thread() -> Result:
+            with closing(sqlite3.connect(str(self.engine.url.database), timeout=1)) as connection:
+                try:
+                    read(SqliteFastReader(connection, self.cipher)).send(None)
+                except StopIteration as done:
+                    return cast(Result, done.value)
+            raise RuntimeError("A bulk read may await only its reader.")
+
+        try:
+            self._require_file()
+            return await asyncio.to_thread(in_thread)
         except Exception as error:
             raise (explain(error) or error) from None
 

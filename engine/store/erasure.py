@@ -17,21 +17,20 @@ from sqlalchemy import (
 )
 
 from engine.keys import ChainKey
-from engine.store.blobs import INDEX, VECTORS, newest_keys
+from engine.store.blobs import INDEX, VECTORS, Holding, holdings_of
 from engine.store.changes import MESSAGE_KEY
 from engine.store.database import Transaction
-from engine.store.queries import Reader
+from engine.store.queries import Reader, Source
 from engine.store.tables import blobs, chains, erasures, messages, sources
 
-_OLDEST_ERASED = (
-    select(chains.c.id, func.min(erasures.c.key))
-    .join(erasures, (erasures.c.chain_id == chains.c.id) & (erasures.c.version > chains.c.snapshot))
-    .where(chains.c.snapshot > 0, ~erasures.c.final)
-    .group_by(chains.c.id)
+_OLDEST_ERASED = select(func.min(erasures.c.key)).where(
+    erasures.c.chain_id == bindparam("chain"),
+    erasures.c.version.between(bindparam("first"), bindparam("last")),
+    ~erasures.c.final,
 )
 _STAGED = select(func.nullif(chains.c.staged, 0)).where(chains.c.id == messages.c.chain_id).scalar_subquery()
 _IS_STAGED = messages.c.source_id.is_not(None) & (messages.c.source_id >= _STAGED)
-_OWNERS = select(chains.c.id, chains.c.name, chains.c.guild_id)
+_OWNERS = select(chains.c.id, chains.c.name, chains.c.guild_id, chains.c.snapshot, chains.c.horizon)
 _SHRINK = (
     update(chains)
     .where(chains.c.id == bindparam("chain"))
@@ -74,28 +73,45 @@ async def erase(transaction: Transaction, which: ColumnElement[bool], logged: bo
     return {chain_id: gone for chain_id, gone, *_ in losses}
 
 
-async def _server_rows(reader: Reader, chain_ids: Iterable[int]) -> list[int]:
-    """The rows that hold the vectors of these channels' servers."""
+async def _server_rows(reader: Source, chain_ids: Iterable[int]) -> list[int]:
+    """The rows that hold the snapshots and vectors of these channels' servers."""
     rows = await reader.having(_OWNERS, chains.c.id, chain_ids)
     names = {ChainKey.of_server(row.guild_id) for row in rows if row.guild_id and ChainKey(row.name).channel}
     return [row.id for row in await reader.having(_OWNERS, chains.c.name, names)]
 
 
+async def stale_snapshots(reader: Source, erased: dict[int, int]) -> list[int]:
+    """The chains and servers whose snapshots may hold what these chains had erased by the given ticks."""
+    rows = await reader.having(_OWNERS, chains.c.id, {*erased, *await _server_rows(reader, erased)})
+    horizons, stored = {row.id: row.horizon for row in rows}, [row.id for row in rows if row.snapshot]
+
+    async def is_stale(held: Holding) -> bool:
+        if erased.get(held.chain, 0) <= held.version:
+            return False
+        bounds = {"chain": held.chain, "first": held.version + 1, "last": erased[held.chain]}
+        (oldest,) = await reader.first(_OLDEST_ERASED, bounds)
+        # Most edits and deletions are of messages newer than the snapshot, with ids above all of its own.
+        return horizons.get(held.chain, 0) > held.version or (oldest is not None and oldest <= held.newest)
+
+    holdings = await holdings_of(reader, stored)
+    return [
+        row for row in stored if row not in holdings or any([await is_stale(each) for each in holdings[row]])
+    ]
+
+
+async def drop_snapshots(transaction: Transaction, chain_ids: list[int]) -> None:
+    if chain_ids:
+        await transaction.run(delete(blobs).where(blobs.c.kind == INDEX, blobs.c.chain_id.in_(chain_ids)))
+        await transaction.run(update(chains).where(chains.c.id.in_(chain_ids)).values(snapshot=0))
+
+
 async def drop_stale_snapshots(transaction: Transaction, erased: dict[int, int]) -> None:
-    """Drops each chain's snapshot that may hold an erased message, and marks it scrubbed to the given tick.
+    """Drops each snapshot that may hold an erased message, and marks the chains scrubbed to the given ticks.
 
     That mark keeps out any older snapshot that is still being built.
     """
-    # Most edits and deletions are of messages newer than the snapshot, whose ids are above all of its own.
-    oldest = dict(map(tuple, await transaction.having(_OLDEST_ERASED, chains.c.id, erased)))
-    newest = await newest_keys(transaction, oldest)
-    stale = [{"chain": chain_id} for chain_id, key in oldest.items() if key <= newest.get(chain_id, key)]
+    await drop_snapshots(transaction, await stale_snapshots(transaction, erased))
     own = chains.c.id == bindparam("chain")
-    if stale:
-        await transaction.run(
-            delete(blobs).where(blobs.c.kind == INDEX, blobs.c.chain_id == bindparam("chain")), stale
-        )
-        await transaction.run(update(chains).where(own).values(snapshot=0), stale)
     ticks = [{"chain": chain_id, "tick": tick} for chain_id, tick in erased.items()]
     behind = own & (chains.c.scrubbed < bindparam("tick"))
     await transaction.run(update(chains).where(behind).values(scrubbed=bindparam("tick")), ticks)
@@ -136,7 +152,11 @@ async def prune_log(transaction: Transaction, chain_id: int, version: int) -> No
 
 async def prunable(reader: Reader, before: int) -> list[tuple[int, int]]:
     """Each chain with entries before a tick that no snapshot needs, and the last such version."""
-    needless = (chains.c.snapshot == 0) | (erasures.c.version <= chains.c.snapshot)
+    other = chains.alias()
+    of_server = (other.c.guild_id == chains.c.guild_id) & other.c.name.startswith("@")
+    needless = ((chains.c.snapshot == 0) | (erasures.c.version <= chains.c.snapshot)) & ~exists().where(
+        of_server, other.c.snapshot > 0, other.c.snapshot < erasures.c.version
+    )
     query = select(chains.c.id, func.max(erasures.c.version)).join(
         erasures, erasures.c.chain_id == chains.c.id
     )
@@ -156,6 +176,7 @@ async def drop_chains(transaction: Transaction, which: ColumnElement[bool]) -> i
     chain_ids = [chain_id for (chain_id,) in await transaction.rows(select(chains.c.id).where(which))]
     losses = await erase(transaction, messages.c.chain_id.in_(chain_ids), logged=False)
     await drop_vectors(transaction, await _server_rows(transaction, losses))
+    await drop_snapshots(transaction, await _server_rows(transaction, chain_ids))
     for table in (blobs, sources, erasures):
         await transaction.run(delete(table).where(table.c.chain_id.in_(chain_ids)))
     await transaction.run(delete(chains).where(which))

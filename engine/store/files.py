@@ -1,8 +1,9 @@
 """Stores the messages of files."""
 
 import time
+from array import array
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, repeat
@@ -55,22 +56,26 @@ async def record(
 
     Only for an empty chain, `on_stored` gets each block's messages as the fields of a `Batch`.
     """
-    ticks, growth = sum(1 + file.length for file in files), chains.Growth(limits)
-    async with staging.claim(database, upload.key, upload.guild, ticks) as (transaction, chain):
+    growth = chains.Growth(limits)
+    async with staging.claim(database, upload.key, upload.guild) as (transaction, chain):
         await growth.survey(transaction, {upload.guild or chain.guild_id or 0})
         planned, outdated = await _plan(transaction, chain, upload, files)
     try:
         size = 0
         for each in planned:
-            first, blocks = 0, each.file.blocks
+            numbers, blocks = array("q"), each.file.blocks
             blocks.reverse()
             while blocks:
                 block, columns = blocks.pop(), []
-                async with staging.step(database, chain) as transaction:
-                    wanted = await _admitted(transaction, chain, block, each.known - first, each.file.skipped)
+                async with staging.step(database, chain, len(block.sizes)) as transaction:
+                    held = each.known - len(numbers)
+                    # Numbered only now, so that `texts` is appended to whoever wrote between the steps.
+                    each.source = each.source._replace(id=each.source.id or transaction.tick())
+                    numbers.extend(range(transaction.tick(len(block.sizes)), transaction.clock + 1))
+                    wanted = await _admitted(transaction, chain, block, held, each.file.skipped)
                     if wanted is None or any(wanted):
                         columns = await _add(
-                            transaction, chain, upload, each.source.id + first, each.source.id, block, wanted
+                            transaction, chain, upload, numbers, each.source.id, block, wanted
                         )
                         growth.add(chain, upload.guild, len(columns[0]), added := sum(columns[-1]))
                         size += added
@@ -78,7 +83,6 @@ async def record(
                     batch = _report(each.file, upload, each.source.id, columns)
                     if not chain.size:
                         await on_stored(batch)
-                first += len(block.sizes)
         async with staging.step(database, chain) as transaction:
             alone = await staging.publish(transaction, chain, sum(file.messages for file in files), size)
             for each in (each for each in planned if each.file.messages):
@@ -116,9 +120,8 @@ async def _plan(
         if file.duplicate:
             file.blocks.clear()
             continue
-        # Each message's number is its place in the file, after the file's own.
-        number, digest = transaction.tick(1 + file.length), file.digests([file.length])[file.length]
-        source = StoredFile(number, file.name, upload.channel, READING, file.length, digest, file.fingerprint)
+        digest = file.digests([file.length])[file.length]
+        source = StoredFile(0, file.name, upload.channel, READING, file.length, digest, file.fingerprint)
         overlaps.stored.append(source)
         planned.append(_Planned(file, source, known))
     return planned, replaced
@@ -128,21 +131,24 @@ async def _add(
     transaction: Transaction,
     chain: ChainState,
     upload: Upload,
-    before: int,
+    numbers: Sequence[int],
     source: int,
     block: Block,
     wanted: list[bool] | None,
 ) -> list[Any]:
-    """Store a block's wanted messages, numbered from after `before`. Returns their columns."""
-    numbers = range(before + 1, before + 1 + len(block.sizes))
-    columns: list[Any] = [numbers, block.bodies(), block.ids, block.authors, block.times, block.kinds]
-    columns += [block.sizes, block.replies]
+    """Store a block's wanted messages, and return their columns. `numbers` end with the block's own."""
+    first = len(numbers) - len(block.sizes)
+    links = [
+        -numbers[at + link] if -at <= link < 0 else max(link, 0)
+        for at, link in enumerate(block.replies, first)
+    ]
+    columns: list[Any] = [numbers[first:], block.bodies(), block.ids, block.authors, block.times, block.kinds]
+    columns += [block.sizes, links]
     if wanted is not None:
         columns = [list(compress(column, wanted)) for column in columns]
-    seqs, bodies, ids, authors, times, kinds, sizes, links = columns
+    seqs, bodies, ids, authors, times, kinds, sizes, replies = columns
     now = int(time.time())
     ids, times = [number or None for number in ids], [sent or now for sent in times]
-    replies = [-seq - link if link < 0 else link for seq, link in zip(seqs, links, strict=True)]
     rows = zip(
         repeat(chain.id), seqs, repeat(source), repeat(None), ids, authors,
         repeat(upload.verified), times, repeat(0), kinds, sizes, replies, repeat(True)

@@ -8,15 +8,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from engine.errors import UserError
 from engine.keys import ChainKey
 from engine.store import chains, erasure, tables
-from engine.store.blobs import INDEX
 from engine.store.chains import ChainState
 from engine.store.database import Database, Transaction
-from engine.store.tables import blobs, messages
+from engine.store.tables import messages
 
 _POLL = 0.05  # seconds
 _PATIENCE = 40  # polls without a heartbeat, after which a training is taken for dead
@@ -31,11 +30,11 @@ class Interrupted(UserError):
 
 @asynccontextmanager
 async def claim(
-    database: Database, key: ChainKey, guild: int | None, ticks: int
+    database: Database, key: ChainKey, guild: int | None
 ) -> AsyncIterator[tuple[Transaction, ChainState]]:
-    """Wait for the chain's other training, and begin one. Its files take their ids from this transaction."""
+    """Wait for the chain's other training, and begin one."""
     while True:
-        async with database.writing([key], ticks) as transaction:
+        async with database.writing([key]) as transaction:
             state = (await chains.ensure(transaction, {key: guild}))[key]
             if not state.staged:
                 state = state._replace(staged=transaction.tick(_TAKEOVERS) + _TAKEOVERS - 1)
@@ -46,9 +45,9 @@ async def claim(
 
 
 @asynccontextmanager
-async def step(database: Database, state: ChainState) -> AsyncIterator[Transaction]:
+async def step(database: Database, state: ChainState, ticks: int = 0) -> AsyncIterator[Transaction]:
     """A transaction of the training that `state` began."""
-    async with database.writing([state.key]) as transaction:
+    async with database.writing([state.key], ticks) as transaction:
         own = tables.chains.c.staged == state.staged
         if not await chains.change(transaction, state.id, own, heartbeat=transaction.tick()):
             raise Interrupted
@@ -76,8 +75,8 @@ async def publish(transaction: Transaction, begun: ChainState, count: int, size:
     if count and not alone:
         # The new messages are numbered below versions that copies of the chain have seen, so those load
         # again.
-        await chains.change(transaction, now.id, snapshot=0, horizon=tick, erased=tick)
-        await transaction.run(delete(blobs).where(blobs.c.chain_id == now.id, blobs.c.kind == INDEX))
+        await chains.change(transaction, now.id, horizon=tick, erased=tick)
+        await erasure.drop_snapshots(transaction, [now.id])
     return alone
 
 

@@ -1,14 +1,17 @@
 """A training is stored in steps, between which others may write; and is still all or nothing."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
 
 from engine.errors import UserError
 from engine.library import Maintenance, Upload, open_library
 from engine.messages import Message
+from engine.options import Criteria
 from engine.readers import Document
 from engine.store import files, staging
+from tests.corpora import babble
 from tests.killing import census
 from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train
 
@@ -96,3 +99,20 @@ async def test_postgres_locks_by_chain(library):
         ]
         assert not (await asyncio.wait(waiting, timeout=0.3))[0]
     await asyncio.gather(*waiting)
+
+
+async def test_forgetting_it_leaves_no_trace_though_others_wrote_between_its_steps(
+    library, tmp_path, monkeypatch
+):
+    step, numbers = staging.step, iter(range(1, 10**6))
+
+    @asynccontextmanager
+    async def crowded(*arguments):
+        await hear(library, *(heard(next(numbers), "live " * size) for size in range(1, 40)))
+        async with step(*arguments) as transaction:
+            yield transaction
+
+    monkeypatch.setattr(files.staging, "step", crowded)
+    await train(library, CHANNEL, "\n".join(f"zqx {line}" for line in babble(20_000, 500)))
+    await library.forget.messages([KEY], Criteria(file="file.txt"))
+    assert b"zqx" not in stored_bytes(tmp_path)

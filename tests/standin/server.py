@@ -164,7 +164,7 @@ class StandIn:
         await self._announce(channel, "MESSAGE_DELETE", id=str(message_id))
 
     async def bulk_delete(self, channel: Channel, message_ids: list[int]) -> None:
-        for message_id in message_ids:
+        for message_id in filter(channel.history.__contains__, message_ids):  # others came from an export
             channel.history.delete(message_id)
         await self._announce(channel, "MESSAGE_DELETE_BULK", ids=[str(each) for each in message_ids])
 
