@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict, deque
+from contextlib import suppress
 from itertools import accumulate, batched
 
 from benchmarks.staging import is_sentence, stock
@@ -128,4 +129,5 @@ class Community:
 
     async def hog(self, channel, over):
         while not over():
-            await self.discord.slash(channel, "say", timeout=120, **HEAVY)
+            with suppress(TimeoutError):
+                await self.discord.slash(channel, "say", **HEAVY)

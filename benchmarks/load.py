@@ -14,14 +14,14 @@ from benchmarks.staging import Chatter, after, paced, spread, stored_messages
 from tests.standin import BotProcess, StandIn
 
 
-async def minute(community, bot):
+async def minute(community, bot, share):
     """Each request's delay or None, and the peak memory."""
     over = after(60)
     delays, sizes, *_ = await asyncio.gather(
-        paced(200, community.request, over),
+        paced(200 * share, community.request, over),
         paced(5, lambda: asyncio.sleep(0, bot.rss()), over),
-        paced(500, community.speak, over),
-        paced(0.5, community.purge, over),
+        paced(500 * share, community.speak, over),
+        paced(0.5 * share, community.purge, over),
         *(community.hog(channel, over) for channel in community.heavy.channels[:10]),
     )
     return delays, max(sizes)
@@ -43,14 +43,15 @@ def free_port():
         return listener.getsockname()[1]
 
 
-async def run(community, url, minutes):
+async def run(community, url, options):
     port, before, every, peak = free_port(), await stored_messages(url), [], 0
-    settings = {"MARKOV_METRICS": str(port)}
+    settings = {"MARKOV_METRICS": str(port), "MARKOV_MEMORY_MB": options.memory}
     async with BotProcess(community.discord, database_url=url, ready_text="Ready", env=settings) as bot:
+        await bot.until_idle()  # a start compares each channel with its history
         header("minute", "requests", "failed", "median", "99th percentile", "worst", "peak memory")
         gc.disable()  # the stand-in's own pauses are not the bot's
-        for number in range(1, minutes + 1):
-            delays, size = await minute(community, bot)
+        for number in range(1, options.minutes + 1):
+            delays, size = await minute(community, bot, options.share)
             report(number, delays, size)
             every, peak = every + delays, max(peak, size)
             community.discord.sent.clear()
@@ -70,13 +71,15 @@ async def main():
     parser = parser_of(__doc__)
     parser.add_argument("--minutes", type=int, default=10)
     parser.add_argument("--database", help="an empty PostgreSQL database's URL, in place of SQLite")
+    parser.add_argument("--share", type=float, default=1, help="of the traffic, such as 0.25")
+    parser.add_argument("--memory", default="", help="MARKOV_MEMORY_MB, in place of the default")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         url = options.database or f"sqlite:///{folder}/bot.db"
         async with StandIn(rate_limits=True) as discord:
             community = Community(discord, Chatter(options.data))
             print(f"{len(community.channels):,} channels hold {await community.fill(url):,} tokens.")
-            await run(community, url, options.minutes)
+            await run(community, url, options)
 
 
 if __name__ == "__main__":

@@ -33,8 +33,8 @@ The buttons under a sentence ask again, ask for a wilder one, show its sources a
 
 A sentence is new unless `copies=yes`: it shares with the text no run longer than 70% of its words, or than
 15 words. The exception is an answer of up to three words that three members have written. `k=auto` varies
-the context and keeps the best of many tries; with `alpha`, `greedy` or `copies` it means 2. A number from 1 to
-16 is the plain chain of that order, lowered with a note if it can only quote."""
+the context and keeps the best of many tries; with `alpha`, `greedy` or `copies` it means 2. A number from 1
+to 16 is the plain chain of that order, lowered with a note if it can only quote."""
 
 _TERMINAL = """\
 ## In a terminal

@@ -42,3 +42,8 @@ class NotSharedError(NoChainError):
 
 class DamageError(StoreError):
     """An encrypted value fails its check."""
+
+
+class OverloadError(UserError):
+    def __init__(self) -> None:
+        super().__init__("Too many requests are waiting for me. Try again in a moment.")

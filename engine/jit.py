@@ -87,7 +87,7 @@ def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function
     """Compile on first use, without the GIL, and keep the machine code in the user's cache folder."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher: Any = numba.njit(**{"nogil": True, "error_model": "numpy"} | options)(function)
         dispatcher._cache = _Cache(function, options.get("_nrt", True))
         # A kernel would otherwise be compiled again for each constant that another passes to it.
         template = dispatcher.get_call_template
@@ -100,6 +100,11 @@ def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that works in the arrays it is given. Allocating none spares it reference counts."""
     return cast(Function, compiled(_nrt=False)(function))
+
+
+def brief_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that keeps the GIL, as it ends in less time than a busy process takes to hand that back."""
+    return cast(Function, compiled(_nrt=False, nogil=False)(function))
 
 
 def on_first_compile(notify: Callable[[], None]) -> None:

@@ -183,7 +183,8 @@ class Context(commands.Context[commands.AutoShardedBot]):
                 await self.interaction.response.defer(ephemeral=self._is_private, thinking=True)
                 return
             while True:
-                await self.channel.typing()
+                if self.services.outbox.may_show_typing():
+                    await self.channel.typing()
                 await asyncio.sleep(_TYPING_LASTS)
 
     async def stop_working(self) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 
 Ranges = tuple[int, int, int, int]  # of main, then of tail
 
@@ -28,7 +28,7 @@ class Index(NamedTuple):
     folds: np.ndarray
 
 
-@kernel
+@brief_kernel
 def random_below(state: np.ndarray, bound: int) -> int:
     """SplitMix64, scaled to a bound below 2**32."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -121,7 +121,7 @@ def live_size(index: Index, ranges: Ranges, pattern: np.ndarray) -> int:
     return ranges[1] - ranges[0] + ranges[3] - ranges[2] - (high - low)
 
 
-@kernel
+@brief_kernel
 def count(index: Index, pattern: np.ndarray) -> int:
     return live_size(index, find(index, pattern), pattern)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 from engine.text.strings import joined
 from engine.text.tokens import GLUE_LEFT, GLUE_RIGHT, INVERTED, OPENS, PAIR_SHIFT, PAIRS, QUOTES
 from engine.text.vocabulary import Vocabulary
@@ -53,7 +53,7 @@ def count_repairs(flags: np.ndarray, tokens: np.ndarray) -> tuple[int, int]:
     return faults + (open_pairs >> (_QUOTES + 1) != 0), edges + (open_pairs != 0)
 
 
-@kernel
+@brief_kernel
 def render(
     flags: np.ndarray, blob: np.ndarray, offsets: np.ndarray, tokens: np.ndarray, out: np.ndarray
 ) -> int:

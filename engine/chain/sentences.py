@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.chain.index import Index, draw, find, is_dead, live_size, nth
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 from engine.text.tokens import TERMINAL, WORD
 
 LONGEST_RUN = 15  # words that a new sentence may share in a row with the corpus
@@ -15,7 +15,7 @@ def run_limit(words: int) -> int:
     return min(LONGEST_RUN, words * 7 // 10)
 
 
-@kernel
+@brief_kernel
 def count_words(flags: np.ndarray, tokens: np.ndarray) -> int:
     words = 0
     for token in tokens:
@@ -99,7 +99,7 @@ def ends_in_mark(flags: np.ndarray, tokens: np.ndarray, end: int) -> bool:
     return flags[tokens[end - 1]] & TERMINAL != 0
 
 
-@kernel
+@brief_kernel
 def share_punctuated(index: Index, boundary: np.ndarray, state: np.ndarray) -> float:
     starts = find(index, boundary)
     marked = 0

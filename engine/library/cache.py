@@ -91,8 +91,11 @@ class ChainCache:
                 loaded = None  # frees it first
                 for member in wanted if key.server else ():
                     self._memory.release(member)
-                if loaded := await self._loader.restore(await chains.state_of(self._database, key)):
-                    wanted |= loaded.asked
+                if (row := await chains.state_of(self._database, key)) and row.snapshot:
+                    async with self._memory.room_to_load(key, not settled) as count:
+                        if loaded := await self._loader.restore(row):
+                            count(loaded.nbytes)
+                            wanted |= loaded.asked
             stamp = await chains.server_stamp(self._database, key.server) if key.server else None
             waiting, states, plan = await self._survey(wanted, settled)
             if not any(state.size for state in states.values()):

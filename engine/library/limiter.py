@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from time import thread_time
 from weakref import WeakValueDictionary
 
-from engine.errors import UserError
+from engine.errors import OverloadError
 
 MOST_WAITING, MOST_OF_ONE = 1000, 100  # requests: in all, and of one server
 _MANY = 4
@@ -49,7 +49,7 @@ class RequestLimiter:
     def admitted(self, server: int) -> Iterator[None]:
         """Count a request as waiting, or refuse it. A server's first is always taken."""
         if self._waiting[server] >= (1 if self._waiting.total() >= MOST_WAITING else MOST_OF_ONE):
-            raise UserError("Too many requests are waiting for me. Try again in a moment.")
+            raise OverloadError
         self._waiting[server] += 1
         try:
             yield

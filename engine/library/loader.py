@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections import Counter
-from contextlib import nullcontext
 from importlib import resources
 
 from engine.chain.chain import Chain
@@ -33,7 +32,6 @@ class Loader:
         self._database, self._limiter = database, limiter
         # Few at a time, as each needs much memory; and small ones never behind large ones.
         self._builders = {small: asyncio.Semaphore(2) for small in (False, True)}
-        self._readers = asyncio.Semaphore(2)  # of large snapshots
         self.replay_cost: dict[ChainKey, float] = Counter()  # type: ignore[assignment]  # of loads, in rebuilds
 
     async def build(self, key: ChainKey, states: list[ChainState]) -> Loaded:
@@ -51,13 +49,12 @@ class Loader:
         self.replay_cost[key] += 1
         return Loaded.of(await asyncio.to_thread(Chain, arrays), states, arrays)
 
-    async def restore(self, row: ChainState | None) -> Loaded | None:
+    async def restore(self, row: ChainState) -> Loaded | None:
         """A chain's or a server's snapshot as it was stored, if it has one that is whole."""
-        if not (row and row.snapshot):
+        if not row.snapshot:
             return None
         small = not row.key.server and row.size < _SMALL
-        async with nullcontext() if small else self._readers:
-            blob = await blobs.load(self._database, row.id, blobs.INDEX, row.snapshot, Chain.allocate, small)
+        blob = await blobs.load(self._database, row.id, blobs.INDEX, row.snapshot, Chain.allocate, small)
         if not blob:
             log.info("The snapshot of chain %s is unusable; rebuilding it from its messages.", row.name)
             return None

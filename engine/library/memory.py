@@ -1,14 +1,18 @@
 """Decides which chains stay in memory."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
+from engine.errors import OverloadError
 from engine.keys import ChainKey
 from engine.library.loaded import Loaded
 from engine.library.lock import SharedLock
 from engine.library.usage import Usage
+
+_PATIENCE = 2  # seconds
+_CROWD = 8
 
 
 @dataclass(eq=False)
@@ -25,6 +29,7 @@ class MemoryBudget:
         self._crowding = self._rebuilding = 0  # bytes of it that are in other use
         self._entries: dict[ChainKey, Entry] = {}
         self._giant = self._latest = Entry()
+        self._loading, self._queued, self._freed = asyncio.Semaphore(3), 0, asyncio.Event()
         self.usage = Usage()
         self.nbytes = 0
 
@@ -87,18 +92,48 @@ class MemoryBudget:
             self._latest = entry
         self._evict()
 
-    def _evict(self) -> None:
-        if self.nbytes <= self._budget:
-            return
+    @property
+    def _room(self) -> int:
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
-        room = max(self._budget, self._giant.nbytes + self._budget // 4)
-        for key in sorted(self._entries, key=self._worth):
-            if self.nbytes <= room:
-                break
+        return max(self._budget, self._giant.nbytes + self._budget // 4)
+
+    @asynccontextmanager
+    async def room_to_load(self, key: ChainKey, refusable: bool) -> AsyncIterator[Callable[[int], None]]:
+        """Hold a load back while the chains in use fill the budget. Yields a way to count what it takes.
+
+        A few loads go ahead after a while, as a blend may be waiting for itself. A crowd is refused.
+        """
+
+        def count(nbytes: int) -> None:
             entry = self._entries[key]
-            if not entry.users and entry not in (self._latest, self._giant):
-                self.nbytes -= self._entries.pop(key).nbytes
+            self.nbytes, entry.nbytes = self.nbytes + nbytes - entry.nbytes, nbytes
+            self._evict()
+
+        async with AsyncExitStack() as stack:
+            self._queued += 1
+            try:
+                async with asyncio.timeout(_PATIENCE):
+                    await stack.enter_async_context(self._loading)
+                    while self.nbytes - self._latest.nbytes * (not self._latest.users) > self._room:
+                        self._freed.clear()
+                        await self._freed.wait()
+            except TimeoutError:
+                if refusable and self._queued > _CROWD:
+                    raise OverloadError from None
+            finally:
+                self._queued -= 1
+            yield count
+
+    def _evict(self) -> None:
+        if self.nbytes > (room := self._room):
+            idle = [key for key, entry in self._entries.items() if not entry.users]
+            for key in sorted(idle, key=self._worth):
+                if self._entries[key] not in (self._latest, self._giant):
+                    self.nbytes -= self._entries.pop(key).nbytes
+                if self.nbytes <= room:
+                    break
+        self._freed.set()
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:
         loaded = self._entries[key].loaded

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import with_room
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 
 # Unknown to users, so that no text can be made to collide.
 _SALT = secrets.randbits(62)
 
 
-@kernel
+@brief_kernel
 def _slot(
     blob: np.ndarray,
     offsets: np.ndarray,

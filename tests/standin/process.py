@@ -115,6 +115,11 @@ class BotProcess:
     async def wait_for_log(self, text: str, *, timeout: float = 30) -> None:
         await self._until(lambda: text in self.log, f"log {text!r}", timeout)
 
+    async def until_idle(self) -> None:
+        process = psutil.Process(self._process.pid)
+        while await asyncio.to_thread(process.cpu_percent, 3) > 10:
+            pass
+
     def rss(self) -> int:
         """Resident bytes, with its children's."""
         parent = psutil.Process(self._process.pid)
