@@ -28,7 +28,12 @@ CHAT, NOVELS = (
 )
 LABELS = {"sentences": ("fine", "odd", "broken"), "replies": ("fits", "related", "irrelevant")}
 # Model-written.
-SMALL_TALK = ["hey there", "hello everyone", "good morning!", "hi all", "yo", "evening folks", "thanks a lot", "thank you!", "cheers mate", "ty", "how are you?", "how's it going?", "anyone here?", "what's up?", "are you a bot?", "see you later", "good night", "bye all", "brb", "i'm back", "sorry about that", "that's awesome", "haha", "can you help me?", "it works!"]
+SMALL_TALK = [
+    "hey there", "hello everyone", "good morning!", "hi all", "yo", "evening folks", "thanks a lot",
+    "thank you!", "cheers mate", "ty", "how are you?", "how's it going?", "anyone here?", "what's up?",
+    "are you a bot?", "see you later", "good night", "bye all", "brb", "i'm back", "sorry about that",
+    "that's awesome", "haha", "can you help me?", "it works!",
+]  # fmt: skip
 
 
 def real_sentences(chain):

@@ -83,11 +83,13 @@ class _Cache(NullCache):
             partial.replace(path)
 
 
-def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](
+    nogil: bool = True, **options: Any
+) -> Callable[[Function], Function]:
     """Compile on first use, without the GIL, and keep the machine code in the user's cache folder."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = numba.njit(**{"nogil": True, "error_model": "numpy"} | options)(function)
+        dispatcher: Any = numba.njit(nogil=nogil, error_model="numpy", **options)(function)
         dispatcher._cache = _Cache(function, options.get("_nrt", True))
         # A kernel would otherwise be compiled again for each constant that another passes to it.
         template = dispatcher.get_call_template

@@ -170,13 +170,14 @@ class Voice:
         count: int = 1,
         seed: int | None = None,
         gifs: bool = False,
+        reactions: bool = False,
     ) -> list[Reply]:
         """Answers to a message, each from one text. `context` is the few messages before it."""
         generator, found = self._generator(seed), []
         for _ in range(count):
             point = generator.chance()
             view = self.views[min(int(np.searchsorted(np.cumsum(self._shares), point)), len(self.views) - 1)]
-            found.append(reply(view, generator, text, context, request, self._bans, gifs))
+            found.append(reply(view, generator, text, context, request, self._bans, gifs, reactions))
         return found
 
     def invent(

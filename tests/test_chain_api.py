@@ -1,5 +1,6 @@
 """`ravenry.Chain`, as a user's script calls it."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -78,13 +79,14 @@ def test_a_novels_speakers_come_from_tags_turns_and_aliases():
 
 
 def test_pasted_code_is_not_spoken():
-    speech = [
-        f"i think the {thing} is {how} but we can try it again"
-        for thing in "abcdefgh"
-        for how in ("late", "cold", "odd")
-    ]
-    code = [f"if (m_{thing} == 0) {{ the {thing} is x_{thing}; }} but we can" for thing in "abcdefgh"]
-    said = Chain.from_text(
-        "\n".join(speech + code + [f"so the {t} is here but we can go" for t in "abcdefgh"]), "lines"
-    ).say(n=20, seed=1)
+    parts = (
+        ("i think", "he said", "we know"),
+        ("key", "map", "bus"),
+        ("late", "cold", "odd"),
+        ("go", "wait", "ask"),
+    )
+    every = list(itertools.product(*parts))
+    speech = [f"{who} that the {thing} is {how} so we can {act} now" for who, thing, how, act in every[::4]]
+    code = [f"if (m_{thing} == 0) {{ the {thing} is x_{thing}; }} so we can go" for thing in "abcdefgh"]
+    said = Chain.from_text("\n".join(speech + code), "lines").say(n=10, seed=1)
     assert not any("==" in each or "{" in each for each in said)

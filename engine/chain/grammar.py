@@ -6,7 +6,7 @@ the same verbs, open clauses and tense. The word classes are rough, so each diff
 
 import numpy as np
 
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 from engine.text import classes as c
 from engine.text.tokens import CLASS_SHIFT, OPENS, PAIR_SHIFT, QUOTES
 
@@ -26,6 +26,7 @@ _STATE_COSTS = np.array([4.0, 3.0, 2.5, 4.0, 0.0, 2.0, 1.5, 0.0, 3.0])
 _NOTHING, _OWN_VERB, _NEW_SUBJECT, _JOINED_VERB, _JOINED_ING, _NEW_CLAUSE, _JOINED = range(7)
 
 _QUOTES = len(QUOTES)
+OPEN_QUESTION = 2
 
 
 def _table(*groups: tuple[int, ...]) -> np.ndarray:
@@ -83,6 +84,11 @@ _DANGLES = _table(
 @kernel
 def class_of(flags: np.ndarray, token: int) -> int:
     return int(flags[token] >> CLASS_SHIFT & 63) if token else c.END
+
+
+def is_noun(flags: np.ndarray, token: int) -> bool:
+    """Whether it may be one, as every word of an unknown language may."""
+    return int(flags[token] >> CLASS_SHIFT & 63) in (c.OTHER, c.NAME, c.PLURAL)
 
 
 @kernel
@@ -256,9 +262,9 @@ def flaws(flags: np.ndarray, tokens: np.ndarray, first: int, end: int) -> int:
     return code + numbers // 2 + int(unfinished)
 
 
-@kernel
+@brief_kernel
 def question_type(flags: np.ndarray, tokens: np.ndarray, start: int) -> int:
-    """0 for a remark, 1 for a question that yes or no can answer, 2 for another.
+    """0 for a remark, 1 for a question that yes or no can answer, or else OPEN_QUESTION.
 
     Unknown tokens are below 0.
     """
@@ -268,7 +274,7 @@ def question_type(flags: np.ndarray, tokens: np.ndarray, start: int) -> int:
         if kind == c.END:
             break
         if opening and (kind == c.WH or kind == c.WHICH):
-            return 2
+            return OPEN_QUESTION
         found |= kind == c.QUESTION or (opening and _IS_AUXILIARY[kind] == 1)
         opening = opening and (kind == c.ASIDE or kind == c.BUT or kind == c.AND or kind == c.PAUSE)
     return found

@@ -45,7 +45,7 @@ class Writer:
 
     def write(self, view: View, request: Request, goal: Goal, banned: np.ndarray, budget: Budget) -> Sentence:
         if not request.is_plain:
-            sentence = self.spliced(view, request, goal, banned, budget)
+            sentence = self.spliced(view, goal, banned, budget, request.about)
             if len(sentence.tokens):
                 return sentence
         self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
@@ -58,13 +58,12 @@ class Writer:
         return best
 
     def spliced(
-        self, view: View, request: Request, goal: Goal, banned: np.ndarray, budget: Budget
+        self, view: View, goal: Goal, banned: np.ndarray, budget: Budget, about: bool = False
     ) -> Sentence:
         asked, tries = goal.least > 1, max(_FEWEST_TRIES, min(goal.tries, budget.left // _TRY_WORK))
         low, high = (goal.least, goal.most) if asked else (min(goal.most, words) for words in USUAL_WORDS)
-        about = request.about and bool(goal.seed)
         self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
-        brief = Brief(len(goal.seed), about, low, high, asked, view.punctuated, tries)
+        brief = Brief(len(goal.seed), about and bool(goal.seed), low, high, asked, view.punctuated, tries)
         for marks in self._said:
             if np.count_nonzero(marks) > len(marks) // 4:
                 marks[:] = 0

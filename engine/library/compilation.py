@@ -11,11 +11,14 @@ import numpy as np
 from engine.chain.batch import Batch
 from engine.chain.chain import Chain
 from engine.chain.rows import Filter
+from engine.chain.sentences import is_copy, run_limit
 from engine.errors import UnknownWordError
 from engine.jit import cache_folder, source_stamp
 from engine.library.loader import sample
 from engine.messages import Kind, Message
 from engine.options import Request
+from engine.replies.prompts import Corpus, rarity
+from engine.replies.scoring import recurrence
 from engine.vectors.recipe import Recipe
 from engine.voice import Text, Voice
 lazy from engine.vectors.word2vec import train
@@ -49,6 +52,9 @@ def exercise_the_rest() -> None:
     voice = Voice([Text(_chat())])
     for prompt in ("the raven a", "so it is"):
         voice.replies(prompt, Request())
+    is_copy(voice.view.index, np.ones(4, np.int32), run_limit(4))  # only a larger chat's replies get this far
+    rarity(Corpus.of(voice.view), 1)
+    recurrence(voice.view.index, np.ones(1, np.int32))
     voice.score("the raven", 2)
     voice.counts(1)
     story = Voice([Text(sample().chain)])

@@ -7,16 +7,17 @@ import numpy as np
 from engine.chain.view import View
 from engine.jit import compiled
 from engine.replies.prompts import Corpus, Prompt, after_address, is_mention, similar_rows
-from engine.replies.turns import Turns, answers_to
+from engine.replies.turns import BYSTANDER, Turns, answers_to
 from engine.text.tokens import GLUE_LEFT, LEXICAL, OPENS, PAIR_SHIFT, QUOTES, TERMINAL, WORD
 
 SHORT = 3  # words that may be said as they are
 LONGEST = 14  # words of an answer to build on
 WIDTH = 32  # tokens of a clause, and the boundary after it
 
-_SHARPNESS = 2.5, 5.0  # the power of a prompt's similarity that its answers weigh; and a short prompt's
-_ECHO = 0.012  # how surely a message answers one that is like it
-_USUAL_SAMPLE = 3000
+_CLOSEST = 8  # past prompts that set the scale of similarity
+_SHARPNESS = 2.5, 4.0  # the power of a prompt's similarity that its answers weigh; and a short prompt's
+_ECHO = 0.03  # how surely a message answers one that is like it
+_USUAL_SAMPLE = 1500
 _CUT = 0.5  # what a clause counts for where its message goes on
 _QUOTES = len(QUOTES)
 
@@ -42,6 +43,7 @@ class Answers(NamedTuple):
     evidence: Evidence
     rows: np.ndarray  # of the answers themselves, with or without words
     likeness: float  # of the closest past prompts, up to about 1
+    conversational: bool  # whether any comes from an exchange, and not merely from the next paragraph
 
 
 def _is_quote(flags: np.ndarray) -> np.ndarray:
@@ -51,12 +53,13 @@ def _is_quote(flags: np.ndarray) -> np.ndarray:
 def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Answers:
     rows, scores = similar_rows(view, corpus, prompt, state)
     flags, tokens, starts = view.index.flags, view.index.tokens, view.rows.starts
-    likeness = float(np.sort(scores)[-4:].mean()) if len(rows) else 0.0
-    scores = np.minimum(scores / max(likeness, 1e-9), 1.3) ** _SHARPNESS[prompt.forms.shape[1] <= SHORT + 3]
+    likeness = float(np.sort(scores)[-_CLOSEST:].mean()) if len(rows) else 0.0
+    scores = np.minimum(scores / max(likeness, 1e-9), 1.1) ** _SHARPNESS[prompt.forms.shape[1] <= SHORT + 3]
     prompts, answers, strengths = answers_to(
         Turns.of(view.rows), rows, _is_quote(flags[tokens[starts[rows] + 1]])
     )
-    weights = np.append(scores[prompts] * strengths, scores * _ECHO)
+    # An echo is a guess, which counts for less the more often such a message has really been answered.
+    weights = np.append(scores[prompts] * strengths, scores * _ECHO * min(1, 2 / max(scores.sum(), 1)))
     answers = np.append(answers, rows)
     shown = view.shows(answers) & (weights > 0.004)
     kept = shown & (starts[answers + 1] > starts[answers])
@@ -69,6 +72,7 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
         Evidence(holding, opening, weights.sum(), view.derived(_usual_openings, growth=0.1)),
         answers[shown],
         likeness,
+        bool(len(weights) and (strengths > BYSTANDER).any()),
     )
 
 

@@ -10,7 +10,7 @@ from engine.replies.turns import Turns, addressee, writer
 ENOUGH = 3  # members who must have written a phrase before it is said as it is
 
 _SAMPLE = 24  # occurrences looked at
-_ALONE, _LARGE = 2, 200_000  # times that it must have stood alone, and one more from so many tokens
+_ALONE, _LARGE = 1, 200_000  # times that it must have stood alone, and one more from so many tokens
 _ADDRESSED = 0.7  # the share of a name's occurrences that are said to one person
 
 
@@ -46,7 +46,9 @@ def share_alone(view: View, phrase: np.ndarray) -> float:
     if view.punctuated:
         return 1.0
     table, least = view.rows, _ALONE + (view.size > _LARGE)
-    rows = _rows_holding(view.index, table.starts[: table.count], np.pad(phrase, 1), _SAMPLE)
+    rows = _rows_holding(
+        view.index, table.starts[: table.count], np.array([0, *phrase, 0], np.int32), _SAMPLE
+    )
     alone = max(len(rows), int(view.shows(table.by_digest.rows(table.digests[rows].tolist(), 500)).sum()))
     return alone / (alone + count(view.index, phrase)) if alone >= least else 0.0
 

@@ -8,16 +8,16 @@ import numpy as np
 from engine.chain.grammar import question_type
 from engine.chain.index import Index, find, is_dead, nth, random_below
 from engine.chain.view import View
-from engine.jit import compiled, kernel
-from engine.text.tokens import GLUE_LEFT, TERMINAL, WORD, fold, split_text
+from engine.jit import brief_kernel, compiled, kernel
+from engine.text.tokens import GLUE_LEFT, TERMINAL, WORD, flags_of, fold, split_text
 
 COMMON = 4.5  # the rarity up to which a word says nothing about a topic
 
 _AT, _COLON = b"@:"
 _MOST_TOKENS = 32  # read of a prompt or of a past sentence
 _CONTEXT = 4  # earlier messages
-_SAMPLE = 2400  # occurrences looked at
-_SIMILAR = 600  # sentences kept
+_SAMPLE = 1200  # occurrences looked at
+_SIMILAR = 300  # sentences kept
 _REPEATED, _COPIES = 16, 60  # the best sentences whose unindexed copies are added, and how many of each
 _FIRST = 1.6  # for the first word of a short prompt, as in "hello everyone"
 _UNLIKE = 0.6  # for a remark against a question, or a question of another type
@@ -41,6 +41,7 @@ class Prompt(NamedTuple):
     forms: np.ndarray  # its tokens between boundaries: folded, then in other cases; -1 if unknown
     topic: np.ndarray  # its known tokens, folded
     earlier: np.ndarray  # those of the messages before it
+    words: int
 
 
 @kernel
@@ -50,7 +51,7 @@ def frequency(corpus: Corpus, token: int) -> float:
     return float((corpus.counts[token] + corpus.counts[folded] * (folded != token)) / corpus.counts[0])
 
 
-@kernel
+@brief_kernel
 def rarity(corpus: Corpus, token: int) -> float:
     """The inverse document frequency."""
     return float(np.log1p(1 / (frequency(corpus, token) + 1 / corpus.counts[0])))
@@ -72,7 +73,12 @@ def prompt_of(view: View, tokens: list[str], context: Sequence[str]) -> Prompt:
     # The vocabulary also holds words that are erased or not selected.
     forms[0, ~((forms >= 0) & (view.counts[forms] > 0)).any(axis=0)] = -1
     earlier = [number(fold(token)) for message in context[-_CONTEXT:] for token in spoken_tokens(message)]
-    return Prompt(forms, forms[0, forms[0] > 0], np.array(earlier, np.int32))
+    return Prompt(
+        forms,
+        forms[0, forms[0] > 0],
+        np.array(earlier, np.int32),
+        sum(flags_of(token) & WORD for token in tokens),
+    )
 
 
 @kernel

@@ -18,7 +18,7 @@ _PAUSE = 1800  # seconds after which an unlinked message is half as likely to be
 _ADDRESSED = 0.6  # is the one whom that answered
 _PARTNER = 0.35  # also wrote just before that
 _STRANGER = 0.2  # did not
-_BYSTANDER = 0.03  # is not the one whom that answered, or is unknown
+BYSTANDER = 0.03  # is not the one whom that answered, or is unknown
 _FOLLOW_UP = 0.4  # a factor for the answer to an answer, which leans on what went before
 
 
@@ -108,12 +108,12 @@ def answers_to(
             if author == asker != 0 and distance >= _UNLINKED:
                 break  # a later mention answers this newer message
             if author == 0:
-                strength = (_ADDRESSED if quoted[place] else _BYSTANDER) * (distance == 0)
+                strength = (_ADDRESSED if quoted[place] else BYSTANDER) * (distance == 0)
             elif author != asker and _is_linked(turns, answer, row):
                 strength = (_FOLLOW_UP if linked or author == last else 1) / (1 + distance / 8)
             elif author not in (asker, last) and not turns.replies[answer] and distance < _UNLINKED:
                 if linked:
-                    strength = _ADDRESSED * _FOLLOW_UP if author == partner else _BYSTANDER
+                    strength = _ADDRESSED * _FOLLOW_UP if author == partner else BYSTANDER
                 else:
                     strength = _PARTNER if author == partner else _STRANGER
                 strength /= (1 + distance) * (
