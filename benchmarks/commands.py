@@ -18,6 +18,7 @@ IN_DISCORD = (
     *("", "k=3", "the", "about king", "n=10", "words=200", "k=8", "greedy=yes", "alpha=0.2", "kinng"),
     *("sources", "predict of the", "score it was the first time", "stats", "stats k=2", "similar king"),
     *("analogy he his she", "graph king", "map", "help", "privacy", "settings", "ban zebra", "k=2"),
+    *("speakers", "as=Elizabeth", "scene Elizabeth Darcy", "invent"),
 )
 IN_A_TERMINAL = (
     *(
@@ -25,6 +26,9 @@ IN_A_TERMINAL = (
         "chains",
         "say",
         "say --about king",
+        "reply where is the king?",
+        "speakers",
+        "invent",
         "stats",
         "predict of the",
         "score it was the first time",
@@ -76,7 +80,7 @@ async def main():
                 for channel, messages in zip(places, corpora(data), strict=True):
                     await stock(library, channel, messages)
                     if channel is not places[0]:
-                        await library.train_vectors(ChainKey.of_channel(channel.id), Recipe(epochs=1))
+                        await library.vectors.train(ChainKey.of_channel(channel.id), Recipe(epochs=1))
             room = {"MARKOV_MEMORY_MB": "600"}
             async with BotProcess(discord, database_url=url, ready_text="Ready", env=room):
                 await through_the_bot(discord, places)

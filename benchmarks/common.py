@@ -76,6 +76,15 @@ def header(*cells):
     row(*["---"] * len(cells))
 
 
-def versus(what, ours, theirs, target, show=duration):
-    ratio = theirs / ours
-    row(what, show(ours), show(theirs), f"{ratio:,.1f}x" if ratio < 100 else f"{ratio:,.0f}x", target)
+def ratio(theirs, ours):
+    return f"{theirs / ours:,.1f}x" if theirs < 100 * ours else f"{theirs / ours:,.0f}x"
+
+
+def versus(what, ours, theirs, show=duration):
+    row(what, show(ours), show(theirs), ratio(theirs, ours))
+
+
+def raced(*works, runs=5):
+    """The median seconds of each, run in turns, so that a slow spell of the machine hits all alike."""
+    rounds = [[timed(work, 1)[0] for work in works] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]

@@ -13,6 +13,7 @@ SAID_BEFORE = 40.0
 
 _STALE_PHRASES = 9.0
 _FAULT = 4.0
+_PASTED = 3  # flaws from which a sentence is worse than a repeat
 _QUOTE_OVER_EDGE = 0.3
 _LOWER_START = 2.0
 _ECHO = 0.7  # of a pair of words that the sentence has had already
@@ -35,7 +36,8 @@ def blemishes(index: Index, line: np.ndarray, left: int, right: int, punctuated:
                 cost += _ECHO * (tokens[earlier] == token and tokens[earlier - 1] == tokens[at - 1])
     # Mostly capitals, or no full stop in a book: a heading or a list.
     faults += (2 * capitals > words + 1) + (punctuated and not ends_in_mark(flags, line, right))
-    return cost + _FAULT * (faults + flaws(flags, line, left, right))
+    found = flaws(flags, line, left, right)
+    return cost + _FAULT * (faults + found) + 2 * SAID_BEFORE * (found >= _PASTED)
 
 
 @kernel
