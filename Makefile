@@ -11,6 +11,7 @@ run: .venv/ready
 	@$(BIN)/markov-bot
 
 test: .venv/ready-dev
+	$(BIN)/markov compile
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/ready-dev

@@ -4,6 +4,7 @@ import itertools
 import re
 import subprocess
 import sys
+from importlib import resources
 from pathlib import Path
 
 import pytest
@@ -79,14 +80,8 @@ def test_a_novels_speakers_come_from_tags_turns_and_aliases():
 
 
 def test_pasted_code_is_not_spoken():
-    parts = (
-        ("i think", "he said", "we know"),
-        ("key", "map", "bus"),
-        ("late", "cold", "odd"),
-        ("go", "wait", "ask"),
-    )
-    every = list(itertools.product(*parts))
-    speech = [f"{who} that the {thing} is {how} so we can {act} now" for who, thing, how, act in every[::4]]
-    code = [f"if (m_{thing} == 0) {{ the {thing} is x_{thing}; }} so we can go" for thing in "abcdefgh"]
-    said = Chain.from_text("\n".join(speech + code), "lines").say(n=10, seed=1)
+    speech = resources.files("engine").joinpath("sample.txt").read_text().replace(". ", "\n").lower()
+    pairs = itertools.permutations("abcdefghijklm", 2)
+    code = "\n".join(f"if (m_{one} == 0) {{ the {one} is x_{two}; }} said the {two}" for one, two in pairs)
+    said = Chain.from_text(f"{speech}\n{code}", "lines").say(n=30, seed=1)
     assert not any("==" in each or "{" in each for each in said)
