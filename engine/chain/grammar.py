@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.jit import brief_kernel, kernel
 from engine.text import classes as c
-from engine.text.tokens import CLASS_SHIFT, OPENS, PAIR_SHIFT, QUOTES
+from engine.text.tokens import CLASS_SHIFT, OPENS, PAIR_SHIFT, QUOTES, WORD
 
 # The bits of a state.
 _VERB = 1  # the clause has its finite verb
@@ -20,7 +20,9 @@ _ASKING = 32
 _QUOTED = 64
 _THIRD = 128  # the subject takes -s
 _RELATIVE = 256  # inside a clause that hangs on a subject, whose verb is to come
-_STATE_COSTS = np.array([4.0, 3.0, 2.5, 4.0, 0.0, 2.0, 1.5, 0.0, 3.0])
+_NESTED = 512  # it has begun a subordinate clause
+_FRONTED = 1024  # it opened with something that the main clause must follow
+_STATE_COSTS = np.array([4.0, 3.0, 2.5, 4.0, 0.0, 2.0, 1.5, 1.3, 3.0])
 
 # What comes first in the rest of a sentence.
 _NOTHING, _OWN_VERB, _NEW_SUBJECT, _JOINED_VERB, _JOINED_ING, _NEW_CLAUSE, _JOINED = range(7)
@@ -63,6 +65,8 @@ _GROUP = _table(
     (c.PAUSE, c.STOP, c.QUESTION, c.END, c.ASIDE),
 )
 _NOUNS, _SUBJECTS, _VERBS, _ADVERBS = 1, 3, 6, 10  # of those groups; the verbs' are those up to it
+_SUBORDINATES = _table((c.IF, c.BECAUSE, c.WH, c.WHICH, c.THAT, c.THAN))
+_FRONTS = _table((c.IF, c.BECAUSE, c.WH, c.WHICH, c.THAN, c.PREPOSITION, c.ING, c.TO))
 _DANGLES = _table(
     (
         c.ARTICLE,
@@ -119,6 +123,7 @@ def _state_after(flags: np.ndarray, tokens: np.ndarray, last: int) -> int:
         if kind == c.STOP or kind == c.QUESTION:
             state, before, opening = state & _QUOTED, c.END, True
             continue
+        state |= _NESTED * _SUBORDINATES[kind] | _FRONTED * (opening and _FRONTS[kind] != 0)
         inverted = state & _ASKING and _IS_AUXILIARY[before] == 1
         pronoun = kind == c.SUBJECT or kind == c.SUBJECT_S or kind == c.THERE
         pronoun |= (kind == c.YOU or kind == c.IT) and not state & _VERB and not _BLOCKS_VERB[before]
@@ -221,23 +226,31 @@ def crossing_cost(
 
     The last `shared` tokens are the same in both. It may stop counting at `most`.
     """
-    subject = verb = False
+    subject = verb = fresh = False  # whether the overlap holds a subject, a verb, and a new clause's start
+    kind = group = 0
     for at in range(other - shared + 1, other + 1):
-        group = _GROUP[class_of(flags, tokens[at])]
+        joined, kind = kind == c.AND or kind == c.BUT or kind == c.PAUSE, class_of(flags, tokens[at])
+        group = _GROUP[kind]
         subject, verb = subject or group == _SUBJECTS, verb or _SUBJECTS < group <= _VERBS
-    group = _GROUP[class_of(flags, tokens[other])]
-    cost = 1.3 * (not subject) + 0.9 * (not verb) + 0.9 * (group == _ADVERBS) + 0.5 * (group == _NOUNS)
-    cost += 1.3 * _difference(flags, tokens[own + 1], tokens[other + 1])
+        fresh |= (joined and group == _SUBJECTS) or kind == c.STOP or kind == c.QUESTION
+    cost = 1.3 * (not subject) + 1.5 * (not verb) + 2.2 * (not fresh)
+    cost += 0.9 * (group == _ADVERBS) + 0.5 * (group == _NOUNS) + 0.7 * (_SUBJECTS < group <= _VERBS)
+    cost += 1.3 * (kind == c.PREPOSITION or kind == c.OF or kind == c.TO)
+    cost += 1.2 * (flags[tokens[other - shared + 1]] & WORD)
+    after = _difference(flags, tokens[own + 1], tokens[other + 1])
+    cost += 1.3 * after
     if tokens[other - shared + 1] != 0:
-        cost += (0.6 + 4.0 / (shared + 1)) * _difference(flags, start[last - shared], tokens[other - shared])
+        before = _difference(flags, start[last - shared], tokens[other - shared])
+        cost += (0.6 + 4.0 / (shared + 1) + 0.9 * after) * before
     if cost >= most:
         return cost
     state, asked = _state_after(flags, start, last), _asks(flags, tokens, own)
-    cost += 1.3 * (not state & _MAIN) + (3.5 * (not asked) if _asks(flags, tokens, other) else 1.5 * asked)
+    cost += 1.6 * (state & _ASKING != 0) + 1.7 * (state & _NESTED != 0) + 1.3 * (state & _FRONTED != 0)
+    cost += 4.3 * (not state & _MAIN) + (3.5 * (not asked) if _asks(flags, tokens, other) else 1.5 * asked)
     if cost >= most:
         return cost
     outlooks = _outlook(flags, tokens, own), _outlook(flags, tokens, other)
-    cost += 0.9 * (outlooks[0] & 7 != outlooks[1] & 7) + 1.0 * (outlooks[0] & 7 == _OWN_VERB)
+    cost += 1.7 * (outlooks[0] & 7 != outlooks[1] & 7) + 1.0 * (outlooks[0] & 7 == _OWN_VERB)
     return cost + 0.7 * _mismatch(state, _state_after(flags, tokens, other), *outlooks)
 
 
@@ -253,13 +266,14 @@ def start_cost(flags: np.ndarray, start: np.ndarray, last: int, tokens: np.ndarr
 @kernel
 def flaws(flags: np.ndarray, tokens: np.ndarray, first: int, end: int) -> int:
     """Signs that tokens[first:end] are pasted matter, or stop short."""
-    code = numbers = 0
+    code = numbers = marks = 0
     for at in range(first, end):
         kind = class_of(flags, tokens[at])
         code, numbers = code + (kind == c.CODE), numbers + (kind == c.NUMBER)
+        marks += kind == c.MARK and not 0 < flags[tokens[at]] >> PAIR_SHIFT <= _QUOTES
     state = _state_after(flags, tokens, end - 1)
     unfinished = state & (_PENDING | _RELATIVE) != 0 or _DANGLES[class_of(flags, tokens[end - 1])] != 0
-    return code + numbers // 2 + int(unfinished)
+    return code + (numbers + marks) // 2 + int(unfinished)
 
 
 @brief_kernel

@@ -9,9 +9,9 @@ from engine.chain.sentences import ROOM, ends_in_mark
 from engine.jit import kernel
 from engine.text.tokens import LOWER, PAIR_SHIFT, QUOTES, UPPER, WORD
 
-SAID_BEFORE = 40.0
+SAID_BEFORE = 45.0
 
-_STALE_PHRASES = 9.0
+_STALE_PHRASES = 12.0
 _FAULT = 4.0
 _PASTED = 3  # flaws from which a sentence is worse than a repeat
 _QUOTE_OVER_EDGE = 0.3

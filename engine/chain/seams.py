@@ -1,7 +1,7 @@
 """Extends a sentence along real ones, and finds the least visible place to cross from one to another.
 
 Costs are in one arbitrary unit with those of `scoring`: 3 multiplies the odds of a broken sentence by e. The
-weights are rounded from a logistic regression on 1,300 model-labelled crossings of chat and of novels.
+weights are rounded from logistic regressions on 4,300 model-labelled crossings of chat and of novels.
 """
 
 from typing import NamedTuple
@@ -21,8 +21,8 @@ _CONTEXT = 4  # tokens looked up at a seam, and the most words of overlap that e
 _LANDINGS = 4  # occurrences tried for each context
 _MOST_SEAMS = 12
 _JITTER = 0.4  # or the same few seams would always win
-_ANOTHER_SEAM = 6.0
-_HEAD, _TAIL, _OTHER_HEAD = 1.4, 1.3, 0.6  # for the log of the words on each side, all of which may go astray
+_ANOTHER_SEAM = 12.0
+_HEAD, _TAIL, _OTHER_HEAD = 2.2, 1.3, 0.6  # for the log of the words on each side, all of which may go astray
 _MISSED_LENGTH = 0.3  # a word
 
 

@@ -13,7 +13,7 @@ from engine.chain.walk import COPY, FAILED, grade_of, walk
 from engine.options import Request
 
 PLAIN_K = 2  # where k is left open but alpha, greedy or copies ask for the plain chain
-USUAL_WORDS = 6, 60  # in a spliced sentence; fewer can hardly be both new and whole
+USUAL_WORDS = 6, 22  # in a spliced sentence; fewer can hardly be new, and more need a second seam
 _WALK_WORK = 300, 6000  # the least and the most for one k
 _FEWEST_TRIES = 3
 _TRY_WORK = 100
@@ -61,7 +61,8 @@ class Writer:
         self, view: View, goal: Goal, banned: np.ndarray, budget: Budget, about: bool = False
     ) -> Sentence:
         asked, tries = goal.least > 1, max(_FEWEST_TRIES, min(goal.tries, budget.left // _TRY_WORK))
-        low, high = (goal.least, goal.most) if asked else (min(goal.most, words) for words in USUAL_WORDS)
+        usual = USUAL_WORDS[0], USUAL_WORDS[1] + len(goal.seed)
+        low, high = (goal.least, goal.most) if asked else (min(goal.most, words) for words in usual)
         self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
         brief = Brief(len(goal.seed), about and bool(goal.seed), low, high, asked, view.punctuated, tries)
         for marks in self._said:

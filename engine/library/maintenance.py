@@ -6,6 +6,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from engine.errors import NoChainError, StoreError, UserError
 from engine.keys import ChainKey
@@ -46,24 +47,22 @@ class Maintenance:
         for state in unfinished:
             await staging.discard_if_dead(self._library.database, state)
         due = await self._library.forget.unscrubbed()
-        await self._renew_stale(due)
+        with suppress(TimeoutError, StoreError):  # the scrub must go ahead all the same
+            async with asyncio.timeout(_RENEWING):
+                await self._renew_stale(due)
         await self._library.forget.scrub(due)
         await self._library.database.reclaim()
 
     async def _renew_stale(self, due: list[ChainState]) -> None:
         """Replace the snapshots in use that a scrub would drop, so that no command has to build one."""
-        database, usage, deadline = (
-            self._library.database,
-            self._library.memory.usage,
-            time.monotonic() + _RENEWING,
-        )
+        database, usage = self._library.database, self._library.memory.usage
         async with database.reading() as reader:
             stale = await erasure.stale_snapshots(reader, {state.id: state.erased for state in due})
             holdings = await blobs.holdings_of(reader, stale)
             rows = await chains.matching(reader, _ROW.id.in_(holdings))
         sizes = {row.key: sum(each.size for each in holdings[row.id]) for row in rows}
         for key in sorted(sizes, key=sizes.__getitem__):
-            if time.monotonic() < deadline and sizes[key] < _RENEWED and usage.of(key) > -math.inf:
+            if sizes[key] < _RENEWED and usage.of(key) > -math.inf:
                 await self._rebuild(key)
 
     async def prune_logs(self) -> None:

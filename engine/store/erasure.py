@@ -147,7 +147,9 @@ async def prune_log(transaction: Transaction, chain_id: int, version: int) -> No
     old = (erasures.c.chain_id == chain_id) & (erasures.c.version <= version) & ~erasures.c.final
     if last := (await transaction.first(select(func.max(erasures.c.version)).where(old)))[0]:
         await transaction.run(delete(erasures).where(old))
-        await transaction.run(update(chains).where(chains.c.id == chain_id).values(horizon=last))
+        await transaction.run(
+            update(chains).where(chains.c.id == chain_id, chains.c.horizon < last).values(horizon=last)
+        )
 
 
 async def prunable(reader: Reader, before: int) -> list[tuple[int, int]]:

@@ -112,7 +112,7 @@ async def _plan(
     overlaps = Overlaps(transaction, chain.id, await sources.files(transaction, chain.id))
     for file in (file for file in files if file.length):
         known, outdated = await overlaps.of(file)
-        if outdated and not outdated.reading and file.is_script:
+        if outdated and not outdated.reading and file.is_script and await overlaps.is_whole(outdated):
             replaced.append(outdated.id)
             overlaps.stored.remove(outdated)
             known, file.renewed = 0, True

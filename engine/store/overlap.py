@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from engine.messages import Kind
 from engine.store.blocks import File
@@ -61,6 +61,12 @@ class Overlaps:
                 if 2 * matched >= max(len(letters), read) and count > best.messages:
                     best = Overlap(count, old)
         return best
+
+    async def is_whole(self, file: StoredFile) -> bool:
+        """Whether nothing has been erased from amid a file whose messages were numbered in a row."""
+        own = (messages.c.chain_id == self._chain_id) & (messages.c.source_id == file.id)
+        count, last = await self._reader.first(select(func.count(), func.max(messages.c.seq)).where(own))
+        return bool(file.id + count == last)
 
     async def _letters(self, file: StoredFile, most: int | None) -> bytes:
         later = min((old.id for old in self.stored if old.id > file.id), default=2**62)

@@ -10,10 +10,11 @@ from engine.library import Maintenance, Upload, open_library
 from engine.messages import Message
 from engine.options import Criteria
 from engine.readers import Document
+from engine.selection import Selection
 from engine.store import files, staging
 from tests.corpora import babble
 from tests.killing import census
-from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train
+from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train, voice_of
 
 
 @pytest.fixture
@@ -59,6 +60,14 @@ async def test_others_write_meanwhile_and_see_nothing_of_it(library, halfway, da
         await halfway()
         assert "odd" in await known(other) and "odd" in await known(library)
     assert await census(database_url, CHANNEL) == {"earlier": 1, "later": 1, "even": 150, "odd": 150}
+
+
+async def test_a_copy_that_followed_an_edit_meanwhile_still_gets_all_of_it(library, halfway, database_url):
+    async with open_library(database_url) as other:
+        await hear(other, heard(1, "edited", revision=1))
+        assert await known(other) == {"edited"}
+        await halfway()
+        assert (await voice_of(other, Selection.of(KEY)).counts()).messages == 301
 
 
 async def test_an_opt_out_reaches_it_at_once(library, halfway, database_url, tmp_path):

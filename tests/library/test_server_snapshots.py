@@ -3,11 +3,12 @@
 import pytest
 
 from engine.chain.builder import Builder
+from engine.errors import StoreError
 from engine.keys import ChainKey
 from engine.library import DeleteEvent, Maintenance, open_library
 from engine.options import Criteria
 from engine.selection import Part, Scope, Selection
-from engine.store import chains
+from engine.store import blobs, chains
 from tests.library.helpers import GUILD, hear, heard, key_of, stored_bytes, voice_of
 
 SERVER = ChainKey.of_server(GUILD)
@@ -77,4 +78,14 @@ async def test_it_takes_no_erased_word_from_a_channels_snapshot(library, tmp_pat
     await library.snapshots.save_builds()
     await library.forget.scrub()
     assert (await chains.state_of(library.database, SERVER)).snapshot
+    assert b"zqthree" not in stored_bytes(tmp_path)
+
+
+async def test_a_scrub_goes_ahead_when_no_snapshot_can_be_stored(library, stored, tmp_path, monkeypatch):
+    async def full(*_):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr(blobs, "save", full)
+    await hear(library, DeleteEvent(2, 12))
+    await Maintenance(library).scrub()
     assert b"zqthree" not in stored_bytes(tmp_path)

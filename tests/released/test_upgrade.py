@@ -13,7 +13,7 @@ from engine.chain.bans import bans_of
 from engine.errors import NoChainError
 from engine.keys import ChainKey
 from engine.library import Upload, open_library, restore
-from engine.options import Request
+from engine.options import Criteria, Request
 from engine.readers import read_stream
 from engine.selection import Selection
 from tests.library.helpers import hear, heard, key_of, known, voice_of
@@ -85,3 +85,9 @@ async def test_training_a_stored_file_again_doubles_nothing(upgraded):
     assert (await train_again(upgraded, "server", "script.txt")).renewed
     assert (await upgraded.summary(ChainKey("server"))).messages == 5
     assert {each.name for each in await voice(upgraded, "server").speakers()} == {"Mira", "Ser Old Tom"}
+
+
+async def test_training_a_script_again_brings_back_nothing_that_was_forgotten(upgraded):
+    assert await upgraded.forget.messages([ChainKey("server")], Criteria(text="key to the shed")) == 1
+    assert not (await train_again(upgraded, "server", "script.txt")).messages
+    assert (await upgraded.summary(ChainKey("server"))).messages == 6
