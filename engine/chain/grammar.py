@@ -65,6 +65,7 @@ _GROUP = _table(
     (c.PAUSE, c.STOP, c.QUESTION, c.END, c.ASIDE),
 )
 _NOUNS, _SUBJECTS, _VERBS, _ADVERBS = 1, 3, 6, 10  # of those groups; the verbs' are those up to it
+_JOINS = _table((c.BUT, c.BECAUSE, c.STOP))
 _SUBORDINATES = _table((c.IF, c.BECAUSE, c.WH, c.WHICH, c.THAT, c.THAN))
 _FRONTS = _table((c.IF, c.BECAUSE, c.WH, c.WHICH, c.THAN, c.PREPOSITION, c.ING, c.TO))
 _DANGLES = _table(
@@ -93,6 +94,17 @@ def class_of(flags: np.ndarray, token: int) -> int:
 def is_noun(flags: np.ndarray, token: int) -> bool:
     """Whether it may be one, as every word of an unknown language may."""
     return int(flags[token] >> CLASS_SHIFT & 63) in (c.OTHER, c.NAME, c.PLURAL)
+
+
+@kernel
+def joins_clauses(flags: np.ndarray, token: int) -> bool:
+    return bool(_JOINS[class_of(flags, token)])
+
+
+@kernel
+def _opens_clause(flags: np.ndarray, token: int) -> bool:
+    kind = class_of(flags, token)
+    return bool(_GROUP[kind] == _SUBJECTS or kind == c.YOU or kind == c.IT)
 
 
 @kernel
@@ -233,7 +245,9 @@ def crossing_cost(
         group = _GROUP[kind]
         subject, verb = subject or group == _SUBJECTS, verb or _SUBJECTS < group <= _VERBS
         fresh |= (joined and group == _SUBJECTS) or kind == c.STOP or kind == c.QUESTION
-    cost = 1.3 * (not subject) + 1.5 * (not verb) + 2.2 * (not fresh)
+    if _JOINS[kind] and _opens_clause(flags, tokens[own + 1]) and _opens_clause(flags, tokens[other + 1]):
+        subject = fresh = True
+    cost = 1.3 * (not subject) + 1.5 * (not verb) + 3.2 * (not fresh)
     cost += 0.9 * (group == _ADVERBS) + 0.5 * (group == _NOUNS) + 0.7 * (_SUBJECTS < group <= _VERBS)
     cost += 1.3 * (kind == c.PREPOSITION or kind == c.OF or kind == c.TO)
     cost += 1.2 * (flags[tokens[other - shared + 1]] & WORD)
@@ -241,12 +255,12 @@ def crossing_cost(
     cost += 1.3 * after
     if tokens[other - shared + 1] != 0:
         before = _difference(flags, start[last - shared], tokens[other - shared])
-        cost += (0.6 + 4.0 / (shared + 1) + 0.9 * after) * before
+        cost += (0.6 + 4.0 / (shared + 1) + 2.0 * after) * before
     if cost >= most:
         return cost
     state, asked = _state_after(flags, start, last), _asks(flags, tokens, own)
-    cost += 1.6 * (state & _ASKING != 0) + 1.7 * (state & _NESTED != 0) + 1.3 * (state & _FRONTED != 0)
-    cost += 4.3 * (not state & _MAIN) + (3.5 * (not asked) if _asks(flags, tokens, other) else 1.5 * asked)
+    cost += 2.6 * (state & _ASKING != 0) + 3.0 * (state & _NESTED != 0) + 1.3 * (state & _FRONTED != 0)
+    cost += 5.3 * (not state & _MAIN) + (3.5 * (not asked) if _asks(flags, tokens, other) else 1.5 * asked)
     if cost >= most:
         return cost
     outlooks = _outlook(flags, tokens, own), _outlook(flags, tokens, other)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.chain.grammar import crossing_cost
+from engine.chain.grammar import crossing_cost, joins_clauses
 from engine.chain.index import Index, draw, find, live_size, random_below
 from engine.chain.sentences import count_words, is_banned, reach, run_limit
 from engine.jit import kernel
@@ -83,7 +83,9 @@ def _best_seam(
         longest = min(longest + 1, _CONTEXT, held)
         if line[last] == 0 or (draft.shortest > 1 and own < 3):
             continue
-        for length in range(longest, draft.shortest - 1, -1):
+        # One shared word is too little, unless it joins two clauses.
+        shortest = 1 if step > 0 and joins_clauses(flags, line[last]) else draft.shortest
+        for length in range(longest, shortest - 1, -1):
             pattern = line[last - length + 1 : last + 1] if step > 0 else line[last : last + length]
             ranges = find(index, pattern)
             size = live_size(index, ranges, pattern)

@@ -106,7 +106,7 @@ class MemoryBudget:
         """
 
         def count(nbytes: int) -> None:
-            entry = self._entries[key]
+            entry = self._latest = self._entries[key]
             self.nbytes, entry.nbytes = self.nbytes + nbytes - entry.nbytes, nbytes
             self._evict()
 
