@@ -1,5 +1,6 @@
 import re
 import unicodedata
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -129,3 +130,13 @@ def test_a_custom_prefix_needs_a_boundary():
     assert not is_command("ravens fly", "raven")
     assert is_command(".say hi", ".")
     assert not is_command("...well", ".")
+
+
+@given(
+    st.lists(st.sampled_from([*"ab .:;-@'()“”…é1\n", "com", "www", "here", "@user1 ", "discord.gg", "a" * 9]))
+)
+def test_the_shortcut_for_plain_text_changes_nothing(parts):
+    text = "".join(parts)
+    with mock.patch("engine.text.chat._IS_PLAIN", lambda _: None):
+        slow = clean_chat(text)
+    assert clean_chat(text) == slow

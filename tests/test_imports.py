@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -61,3 +63,11 @@ def test_no_files_import_each_other_in_a_circle():
     }
     assert sum(map(len, graph.values())) > len(graph)
     TopologicalSorter(graph).prepare()
+
+
+def test_speaking_loads_no_library_that_it_does_not_need():
+    program = "import sys, ravenry; ravenry.Chain.from_text('It is so.').say(); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"scipy.sparse", "matplotlib", "sqlalchemy", "discord"} & set(loaded)

@@ -33,7 +33,7 @@ class Shape(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    counts: csr_matrix  # states x words
+    counts: "csr_matrix"  # noqa: UP037 (or defining the class would import scipy)  # states x words
     words: list[str]
     states: np.ndarray  # a row a state: its k tokens, as places in `words`
 

@@ -30,5 +30,7 @@ def is_private(name: str, head: str) -> bool:
 def name_unknown(text: str) -> str:
     """Text with the words that a live message gets for mentions of what no longer exists."""
     return (
-        _UNKNOWN_MENTION.sub(lambda found: _UNKNOWN[found[0]], text) if "@" in text or "#" in text else text
+        _UNKNOWN_MENTION.sub(lambda found: _UNKNOWN[found[0]], text)
+        if "@Unk" in text or "deleted-" in text or ("#" in text and " [voice]" in text)
+        else text
     )

@@ -26,7 +26,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Every repeat below stops at the mark that could start the next match, so matching is linear.
-_MARKUP = re.compile(r"[<`|*_~@\\]")
+_MARKUP = re.compile(r"[<`|*_~\\]|@(?=@*+(?:everyone|here))")
 _HIDDEN = re.compile(r"```.*?```|\|\|.+?\|\|", re.DOTALL)
 _MENTION = re.compile(r"<(@[!&]?|#)(\d{1,25})>")
 _NEUTRAL = {"@": "someone", "@!": "someone", "@&": "people", "#": "somewhere"}
@@ -47,6 +47,12 @@ _LINE_PREFIX = re.compile(r"(?:(?:#{1,3}|-#|[-*+•]|\d{1,2}[.)]) +)+")
 _PREFIX_START = frozenset(" >#-+•0123456789")
 _QUOTATION = re.compile(r"^ *+(?:>>>\s.*|>{1,3}(?: [^\n]*)?$)", re.MULTILINE | re.DOTALL)
 _PASSES = 12
+# Most chat: short words without digits or inner dots, which can be no markup, link or secret.
+_IS_PLAIN = re.compile(
+    r"(?:@[a-df-gi-z][A-Za-z]{0,9}+\d{0,4}+:? )?(?!-)"
+    r"(?:[A-Za-z',?!()\"“”‘’—…\xc0-\u024f\u0400-\u045f\U0001f300-\U0001faff-]{1,15}+"
+    r"(?:[:;]|\.{1,3}+[”’\"')]?)?+(?: (?!\Z)|\Z))++\Z"
+).match
 
 
 def clean_chat(
@@ -56,6 +62,8 @@ def clean_chat(
 
     It is "" if there is none. Cleaning it again changes nothing.
     """
+    if token_length >= 20 and _IS_PLAIN(text) and "PRIVATE KEY" not in text:
+        return text
     # Removing one thing can uncover another, as in "discord.gg</abc:1>". No speech is nested this deep.
     for _ in range(_PASSES):
         cleaned = _without_markup(text, names, token_length)
@@ -73,13 +81,13 @@ def _without_markup(text: str, names: Mapping[int, str] | None, token_length: in
 
     if "```" in text or "||" in text:
         text = _HIDDEN.sub(" ", text).replace("```", " ")
-    if ">" in text:
+    if ">" in text and (text.lstrip(" ")[0] == ">" or "\n" in text):
         # Quoted words are someone else's, who may have deleted them or opted out.
         text = _QUOTATION.sub("", text)
     text = strip_emphasis(text)
     if "<" in text:
         text = _name_mentions(_SLASH_COMMAND.sub(r"\1", _WIDGET.sub(" ", text)), names or {})
-    if "@" in text:
+    if "@everyone" in text or "@here" in text:
         text = _EVERYONE.sub("", text)
     if len(text) > token_length:
         text = drop_long_runs(_EMOJI_END.sub(" ", drop_masks(text)), token_length)

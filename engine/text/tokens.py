@@ -26,8 +26,7 @@ CLOSING = "\x06"  # the end of a Spanish question or exclamation
 _ROLES = BEFORE + AFTER + BETWEEN + APART + CLOSING
 
 # A token's flags. The bits from CLASS_SHIFT hold its word class, and those from PAIR_SHIFT up the number of
-# its
-# kind of quote or bracket.
+# its kind of quote or bracket.
 WORD = 1  # counts towards a sentence's length: a word, number or emoji
 LEXICAL = 2  # has a letter or a digit
 GLUE_LEFT = 4
@@ -77,6 +76,9 @@ _PIECE = regex.compile(
 )
 # The commonest shapes that `_PIECE`, which is slow, would take as one word and perhaps a mark.
 _PLAIN = re.compile(r"([@#]?[A-Za-z0-9]+(?:(?:[-./]|'(?![aeiouhyAEIOUH]))[A-Za-z0-9]+)*)([,;:!?]?)").fullmatch
+_QUOTED = re.compile(
+    r"([“\"]?)([A-Za-z]+(?:(?:-|['’](?![aeiouhyAEIOUHY]))[A-Za-z]+)*)([.,;:!?]?)([”\"]?)"
+).fullmatch
 _IS_ELIDED = re.compile(rf"(?i:{_ELIDED})['’]").fullmatch
 _SOUTHEAST_ASIAN = re.compile(f"([{SOUTHEAST_ASIAN}]+|{INNER_SPACE})")
 _ASCII_FACE = re.compile(
@@ -113,7 +115,9 @@ def split_chunk(chunk: str) -> list[str]:
             return [chunk] if _takes_period(chunk[:-1]) else [chunk[:-1], AFTER + "."]
         if plain := _PLAIN(chunk):
             return [plain[1], AFTER + plain[2]] if plain[2] else [chunk]
-        return [chunk] if _ASCII_FACE(chunk) else _split(chunk, False)
+        return [chunk] if _ASCII_FACE(chunk) else _split_quoted(chunk) or _split(chunk, False)
+    if tokens := _split_quoted(chunk):
+        return tokens
     chunk = unicodedata.normalize("NFC", chunk)
     if face := FACE.search(chunk):
         around = chunk[: face.start()], chunk[face.end() :]
@@ -129,6 +133,16 @@ def split_chunk(chunk: str) -> list[str]:
         return [token for part in chunk.split() for token in _split(part, True)]
     chunk = _CURLY.sub(lambda mark: _STRAIGHT.get(mark[0], mark[0]), chunk.translate(_UNSEEN))
     return [token for part in chunk.split() for token in _split(part, False)]
+
+
+def _split_quoted(chunk: str) -> list[str]:
+    """The commonest shape in a book's dialogue, or nothing."""
+    if not (found := _QUOTED(chunk)):
+        return []
+    opening, word, mark, closing = found.groups()
+    word = word.replace("’", "'")
+    tokens = [word + mark] if mark == "." and _takes_period(word) else [word, AFTER + mark][: 1 + bool(mark)]
+    return [BEFORE + '"'] * bool(opening) + tokens + [AFTER + '"'] * bool(closing)
 
 
 def _split_unspaced(part: str, is_script: int) -> list[str]:

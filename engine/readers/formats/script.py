@@ -86,7 +86,7 @@ def _best_style(head: str) -> tuple[_Style, float]:
     lines = head.partition("*** START")[2 * ("*** START" in head)].split("\n")[:1500]
     best = _STYLES[0], 0.0
     for style in _STYLES:
-        if sum(map(bool, map(style.label.match, lines))) < 3:
+        if sum(map(bool, map(style.label.match, lines))) < max(3, len(lines) / 100):
             continue
         speeches = [
             each for each in _speeches(lines, style._replace(resumes=False), True) if each[0] and each[1]
