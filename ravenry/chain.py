@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain as concatenated
 from pathlib import Path
 from typing import NamedTuple, Self, TypedDict, Unpack, overload
@@ -211,9 +212,14 @@ def _request(start: str, options: Options) -> Request:
     typed = {
         name: "-".join(map(str, value)) if isinstance(value, tuple) else str(value)
         for name, value in options.items()
-        if value is not None and name != "from_"
+        if value is not None and name not in ("from_", "seed")
     }
-    return Request(start, options.get("about", False)).with_options(typed)
+    return _parsed(start, options.get("about", False), tuple(typed.items()))
+
+
+@lru_cache(maxsize=16)
+def _parsed(start: str, about: bool, typed: tuple[tuple[str, str], ...]) -> Request:
+    return Request(start, about).with_options(dict(typed))
 
 
 def _count(n: int | None) -> int:

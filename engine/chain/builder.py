@@ -8,9 +8,13 @@ from engine.chain.index import keep_live, lookup_tables, mark_dead
 from engine.chain.rows import COLUMNS, COUNTED, INDEXED, PRESENT, choose_copies
 from engine.chain.suffixes import suffix_array
 from engine.jit import kernel
+from engine.options import MAX_MODEL_K
 from engine.text.encoder import Encoder
 from engine.text.strings import Strings
 from engine.text.vocabulary import Vocabulary, compacted
+lazy from engine.chain.kneser_ney import survey
+
+_SURVEYED = 4_000_000  # tokens from which the first `predict` should not have to wait for a pass over them
 
 
 class Builder:
@@ -108,4 +112,7 @@ def _indexed(words: Arrays, columns: Arrays) -> Arrays:
         "by_key": np.argsort(columns["keys"], kind="stable").astype(np.int32),
         "by_digest": by_digest.astype(np.int32),
     }
+    if len(order) > _SURVEYED:
+        spectra, index["leaders"] = survey(tokens, order, len(words["flags"]), MAX_MODEL_K + 1)
+        index["spectra"] = spectra.ravel()
     return words | columns | index

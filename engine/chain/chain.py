@@ -37,6 +37,8 @@ class Chain:
         self._tokens = arrays["tokens"]
         tables = arrays["heads"].reshape(-1, 2), arrays["pairs"].reshape(-1, 2)
         self._whole = Subset(arrays["order"], len(self._tokens), *tables)
+        if "leaders" in arrays:
+            self._whole.memo.survey = arrays["spectra"], arrays["leaders"]
         self._subsets: dict[Filter, Subset] = {}  # the last one used comes last
         self._views: dict[Filter, View] = {}
         self._narrowing = threading.Lock()

@@ -1,5 +1,6 @@
 """The chain as a smoothed n-gram language model, for n from 1 to 5."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import batched
@@ -52,12 +53,17 @@ class Estimate:
     """What smoothing needs from a pass over the whole text: the discounts and each token's leaders."""
 
     def __init__(self, view: View) -> None:
-        order = live_order(view.index)
-        spectra, self.leaders = survey(view.index.tokens, order, len(view.vocabulary), MAX_MODEL_K + 1)
+        index, built = view.index, view.memo.survey
+        if built and not len(index.dead) and len(index.tail) <= _GROWTH * len(index.main):
+            order, spectra, self.leaders = index.main, built[0].reshape(MAX_MODEL_K + 2, 2, -1), built[1]
+        else:
+            order = live_order(index)
+            spectra, self.leaders = survey(index.tokens, order, len(view.vocabulary), MAX_MODEL_K + 1)
+        sentences = bisect_right(order, BOUNDARY, key=index.tokens.__getitem__)
         self.cuts = [[discounts(spectrum) for spectrum in both] for both in spectra]
         # Sentence starts sort first, and by their words, so even steps give a sample that no history affects.
-        count = min(_HELD_OUT, view.sentences // 10)
-        self.held_out = order[: view.sentences][:: max(1, view.sentences // max(count, 1))][:count].copy()
+        count = min(_HELD_OUT, sentences // 10)
+        self.held_out = order[:sentences][:: max(1, sentences // max(count, 1))][:count].copy()
         self.usual: dict[int, np.ndarray] = {}  # by k, the held-out sentences' log perplexities
 
 

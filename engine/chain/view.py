@@ -29,6 +29,7 @@ class Memo:
     def __init__(self) -> None:
         self.erasures = 0  # grows whenever text stops counting
         self.lock = threading.RLock()
+        self.survey: tuple[np.ndarray, np.ndarray] | None = None  # of `main`, if its build made one
         self.values: dict[Hashable, Any] = {}  # an `nbytes` of theirs counts towards the chain's memory
         self.stamps: dict[Hashable, tuple[int, int]] = {}  # the erasures and the size, when each was made
 

@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.chain.bans import NO_BANS
+from engine.chain.chain import Chain
 from engine.chain.model import Mixture, Model
 from engine.messages import Kind, Message
+from engine.voice import Text, Voice
 from tests.chain.test_index import changed_chain
 from tests.corpora import SAMPLE_TEXT, babble, lines, ngrams, prose
 
@@ -93,3 +95,16 @@ def test_a_blend_mixes_probabilities_by_share():
     ]
     assert mixed.predict("dog", 4, 1, NO_BANS)[0][0] == "ran"
     assert all(token.known for token in mixed.score("the cat ran off", 4).tokens)
+
+
+def test_a_survey_made_with_the_build_gives_the_same_probabilities(monkeypatch):
+    messages = [Message(text, Kind.LINE, id=number) for number, text in enumerate(babble(600), 1)]
+    plain = Chain.of(messages)
+    monkeypatch.setattr("engine.chain.builder._SURVEYED", 0)
+    surveyed = Chain.of(messages)
+    assert surveyed.view().memo.survey
+    for erased in ([], range(1, 200)):
+        for chain in (plain, surveyed):
+            chain.remove(erased)
+        scores = [Voice([Text(chain)]).score(messages[-1].text) for chain in (plain, surveyed)]
+        assert scores[0] == scores[1]
