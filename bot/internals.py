@@ -1,6 +1,8 @@
 """All that touches discord.py's undocumented parts. tests/bot/test_internals.py fails if they change."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
@@ -10,6 +12,7 @@ from discord.ext import commands
 from discord.ext.commands.view import StringView
 
 _SPEECH = discord.MessageType.default.value, discord.MessageType.reply.value
+_LONGEST_PAUSE = 3  # seconds; if the limit still holds, the next request renews the pause
 
 
 class Command(commands.HybridCommand[Any, ..., Any]):
@@ -79,6 +82,17 @@ async def history_page(client: discord.Client, place: int, size: int, before: in
 async def registered_commands(client: discord.Client) -> Sequence[Any]:
     """The slash commands as Discord has them. `AppCommand.to_dict` leaves out some of their fields."""
     return await client.http.get_global_commands(client.application_id or 0)
+
+
+async def lift_abandoned_limit(client: discord.Client) -> None:
+    """End a pause for the global rate limit that has lasted too long.
+
+    discord.py leaves that to the request that met the limit. If it is cancelled, every other waits for ever.
+    """
+    over = client.http._global_over
+    with suppress(TimeoutError):
+        await asyncio.wait_for(over.wait(), _LONGEST_PAUSE)
+    over.set()
 
 
 def remove_guild(client: discord.Client, guild: int) -> None:

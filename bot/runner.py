@@ -8,7 +8,7 @@ from functools import partial
 import aiohttp
 import discord
 
-from bot import runtime
+from bot import internals, runtime
 from bot.client import Ravenry
 from bot.metrics import serve_metrics
 from config.errors import SettingsError
@@ -117,6 +117,7 @@ async def _compile(bot: Ravenry) -> None:
 def _start_chores(bot: Ravenry) -> None:
     for chore, pause in (
         *Maintenance(bot.library).chores(),
+        (partial(internals.lift_abandoned_limit, bot), 1),
         (bot.lifecycle.settle_unclaimed, 60),
         (bot.retention.expire, 600),
         (bot.departures.check, 60),

@@ -1,6 +1,7 @@
 """How a chain is named."""
 
 import re
+from functools import lru_cache
 from typing import Self
 
 from engine.errors import UserError
@@ -12,6 +13,7 @@ class ChainKey(str):
     __slots__ = ()
 
     @classmethod
+    @lru_cache(maxsize=4096)
     def of_channel(cls, channel: int) -> Self:
         return cls(f"#{channel}")
 

@@ -184,8 +184,13 @@ class Context(commands.Context[commands.AutoShardedBot]):
                 return
             while True:
                 if self.services.outbox.may_show_typing():
-                    await self.channel.typing()
+                    await asyncio.shield(self._type())
                 await asyncio.sleep(_TYPING_LASTS)
+
+    async def _type(self) -> None:
+        """Shielded by its caller: see `internals.lift_abandoned_limit`."""
+        with suppress(discord.HTTPException, OSError):
+            await self.channel.typing()
 
     async def stop_working(self) -> None:
         if self._timer:

@@ -60,9 +60,12 @@ class Audience:
             elif not (granted.administrator or (role.tags and role.tags.bot_id == self._bot)):
                 others.append((role.id, granted.value & READING))
         self._roles = Roles(everyone, tuple(others))
+        self._everyone_reads = everyone & READING == READING
 
     def is_public(self, channel: GuildChannel, role: int = 0) -> bool:
         """Whether every member can read it or, with a role, every holder of that."""
+        if self._everyone_reads and not any(deny & READING for *_, deny in internals.overwrites(channel)):
+            return True
         return not self._outsider(self._access(channel, _needed(channel)), ANYWHERE, role)
 
     def is_open(self, channel: GuildChannel, role: int = 0) -> bool:

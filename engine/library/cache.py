@@ -1,6 +1,7 @@
 """Hands out chains in memory, in step with the store."""
 
 import asyncio
+import itertools
 from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 
@@ -24,6 +25,7 @@ States = dict[ChainKey, ChainState]
 class ChainCache:
     def __init__(self, database: Database, learner: Learner, loader: Loader, memory: MemoryBudget) -> None:
         self._database, self._learner, self._loader, self._memory = database, learner, loader, memory
+        self._moments = itertools.count(1)
 
     @asynccontextmanager
     async def open(
@@ -47,40 +49,36 @@ class ChainCache:
                 entry.lock.release_shared()
 
     async def _share(self, entry: Entry, key: ChainKey, wanted: Keys, settled: bool) -> Loaded:
-        await entry.lock.acquire_shared()
-        current = None
-        try:
-            if current := await self._current(entry, key, wanted, settled):
-                return current
-        finally:
-            if not current:
-                entry.lock.release_shared()
-        async with entry.lock.exclusive():
+        arrived = next(self._moments)
+        async with entry.lock.turn():
             if key == SAMPLE:
                 entry.loaded = entry.loaded or await asyncio.to_thread(sample)
-            else:
-                await self._update(entry, key, wanted, settled)
+            # A look that began after the request came will do, so all in a queue share one.
+            elif settled or not (
+                entry.loaded and entry.loaded.checked > arrived and wanted <= entry.loaded.asked
+            ):
+                began = next(self._moments)
+                if not (await self._is_current(entry.loaded, key, wanted, settled) and entry.loaded):
+                    await entry.lock.readers_gone()
+                    began = next(self._moments)
+                    await self._update(entry, key, wanted, settled)
+                assert entry.loaded
+                entry.loaded.checked = 0 if settled else began
             assert entry.loaded
             entry.lock.keep_shared()
             return entry.loaded
 
-    async def _current(self, entry: Entry, key: ChainKey, wanted: Keys, settled: bool) -> Loaded | None:
-        """What the entry holds, if it needs no change."""
-        loaded = entry.loaded
-        if not loaded or key == SAMPLE:
-            return loaded
-        waiting = [] if settled else self._learner.waiting(loaded.asked)
-        if not (wanted <= loaded.asked and loaded.stamp and loaded.stamp[1] == waiting):
-            return None
+    async def _is_current(self, loaded: Loaded | None, key: ChainKey, wanted: Keys, settled: bool) -> bool:
+        if not (loaded and loaded.stamp and wanted <= loaded.asked):
+            return False
+        if loaded.stamp[1] != ([] if settled else self._learner.waiting(loaded.asked)):
+            return False
         if key.server:
-            return (
-                loaded if loaded.stamp[0] == await chains.server_stamp(self._database, key.server) else None
-            )
+            return loaded.stamp[0] == await chains.server_stamp(self._database, key.server)
         states = await chains.states_of(self._database, [key])
-        if loaded.stamp[0] != _versions(states):
-            return None
-        loaded.members[key].state = states[key]  # its vectors or its sharing may have changed
-        return loaded
+        if current := loaded.stamp[0] == _versions(states):
+            loaded.members[key].state = states[key]  # its vectors or its sharing may have changed
+        return current
 
     async def _update(self, entry: Entry, key: ChainKey, wanted: Keys, settled: bool) -> None:
         # If this fails half-way, the index is not to be trusted.

@@ -35,6 +35,7 @@ class Loaded:
     built_at: float = field(default_factory=time.monotonic)
     vectors: tuple[int, Vectors] | None = None  # with their stamp
     asked: frozenset[ChainKey] = frozenset()  # its members, and the chains that had no text
+    checked: int = 0  # the cache's moment at which it last began to be brought up to date
     stamp: tuple[Hashable, list[Event]] | None = (
         None  # of the store, and the waiting events, as it shows them
     )

@@ -14,18 +14,21 @@ class SharedLock:
         self._idle = asyncio.Event()
         self._idle.set()
 
+    def turn(self) -> asyncio.Lock:
+        """Hold this to decide whether to read or to write. Earlier readers go on meanwhile."""
+        return self._gate
+
+    async def readers_gone(self) -> None:
+        await self._idle.wait()
+
     @asynccontextmanager
     async def exclusive(self) -> AsyncIterator[None]:
-        async with self._gate:
-            await self._idle.wait()
+        async with self.turn():
+            await self.readers_gone()
             yield
 
-    async def acquire_shared(self) -> None:
-        async with self._gate:
-            self.keep_shared()
-
     def keep_shared(self) -> None:
-        """Within `exclusive`, become a reader once that ends."""
+        """Within a turn, become a reader."""
         self._readers += 1
         self._idle.clear()
 

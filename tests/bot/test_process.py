@@ -171,3 +171,16 @@ async def test_a_wrong_key_or_a_newer_database_gets_one_sentence(discord, tmp_pa
     with closing(sqlite3.connect(tmp_path / "bot.db")) as database, database:
         database.execute("UPDATE ravenry_version SET version_num = '9999'")
     assert "newer release" in await refusal(discord, database_url=url)
+
+
+async def test_it_goes_on_answering_after_cancelling_a_request_that_met_the_global_limit(
+    discord, channel, ask
+):
+    held = discord.fail(f"GET /channels/{channel.id}/*", 429, retry_after=600)
+    held.is_global = True
+    async with BotProcess(discord):
+        await ask("train history")
+        await eventually(lambda: asyncio.sleep(0, not held.remaining))
+        await asyncio.sleep(0.2)
+        await ask("train cancel")
+        assert "sample" in await ask("")

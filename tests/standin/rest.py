@@ -28,6 +28,7 @@ class Fault:
     status: int
     remaining: float
     retry_after: float
+    is_global: bool = False
 
 
 class Refusal(Exception):
@@ -128,7 +129,11 @@ class Rest:
         fault.remaining -= 1
         if fault.status == 403:
             return respond({"code": 50013, "message": "Missing Permissions"}, 403)
-        body = {"message": "You are being rate limited.", "retry_after": fault.retry_after, "global": False}
+        body = {
+            "message": "You are being rate limited.",
+            "retry_after": fault.retry_after,
+            "global": fault.is_global,
+        }
         # Without Via, discord.py takes a 429 for a ban and does not retry.
         return respond(body, 429, {"Via": "1.1 google"})
 
