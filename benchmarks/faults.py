@@ -17,11 +17,11 @@ async def main():
     options = parser.parse_args()
     print(f"Seed {options.seed}.", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        each = options.kills // 2
-        await kill_trainers(options.database or f"sqlite:///{folder}/a.db", Path(folder), each, options.seed)
-        print(f"The trainer survived {each} kills.", flush=True)
-        await kill_bots(options.database or f"sqlite:///{folder}/b.db", each, options.seed)
-        print(f"The bot survived {each} kills.")
+        url, each = options.database or f"sqlite:///{folder}/a.db", options.kills // 2
+        await asyncio.gather(
+            kill_trainers(url, Path(folder), each, options.seed), kill_bots(url, each, options.seed)
+        )
+        print(f"The trainer and the bot each survived {each} kills, side by side on one database.")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 import aiohttp
@@ -115,7 +116,7 @@ async def _compile(bot: Ravenry) -> None:
 
 
 def _start_chores(bot: Ravenry) -> None:
-    for chore, pause in (
+    chores: list[tuple[Callable[[], Awaitable[object]], float]] = [
         *Maintenance(bot.library).chores(),
         (partial(internals.lift_abandoned_limit, bot), 1),
         (bot.lifecycle.settle_unclaimed, 60),
@@ -123,5 +124,6 @@ def _start_chores(bot: Ravenry) -> None:
         (bot.departures.check, 60),
         (bot.catch_up.save, 60),
         (bot.preferences.load, 60),
-    ):
+    ]
+    for chore, pause in chores:
         bot.jobs.repeat(chore, pause)

@@ -77,7 +77,7 @@ class Ledger:
 
 
 async def kill_trainers(url, folder, kills, seed):
-    rng, ledger, done, number = random.Random(seed), Ledger(url), 0, 0
+    rng, ledger, done, number = random.Random(seed), Ledger(url), 0, 10**6  # above a bot's marks
     env, usual = os.environ | {"DATABASE_URL": url, "PYTHONPATH": str(PROJECT)}, {}
     while done < kills:
         number += 1

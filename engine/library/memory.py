@@ -98,6 +98,12 @@ class MemoryBudget:
         # otherwise be reloaded after every command in another channel.
         return max(self._budget, self._giant.nbytes + self._budget // 4)
 
+    @property
+    def _is_full(self) -> bool:
+        """Of chains that cannot be evicted."""
+        idle = 0 if self._latest.users else self._latest.nbytes
+        return self.nbytes - idle > max(self._room, self._granted)
+
     @asynccontextmanager
     async def room_to_load(self, key: ChainKey, refusable: bool) -> AsyncIterator[Callable[[int], None]]:
         """Hold a load back while the chains in use fill the budget. Yields a way to count what it takes.
@@ -115,7 +121,7 @@ class MemoryBudget:
             try:
                 async with asyncio.timeout(_PATIENCE):
                     await stack.enter_async_context(self._loading)
-                    while self.nbytes - self._latest.nbytes * (not self._latest.users) > self._room:
+                    while self._is_full:
                         self._freed.clear()
                         await self._freed.wait()
             except TimeoutError:
@@ -128,11 +134,16 @@ class MemoryBudget:
     def _evict(self) -> None:
         if self.nbytes > (room := self._room):
             idle = [key for key, entry in self._entries.items() if not entry.users]
+            kept = [key for key, entry in self._entries.items() if entry.users or entry is self._latest]
             for key in sorted(idle, key=self._worth):
+                # A chain that is only passing through must not push out a busier one, within reason.
+                passing = sum(
+                    self._entries[each].nbytes for each in kept if self._worth(each) < self._worth(key)
+                )
+                if self.nbytes - min(passing, self._granted // 4) <= room:
+                    break
                 if self._entries[key] not in (self._latest, self._giant):
                     self.nbytes -= self._entries.pop(key).nbytes
-                if self.nbytes <= room:
-                    break
         self._freed.set()
 
     def _worth(self, key: ChainKey) -> tuple[bool, float]:

@@ -56,9 +56,9 @@ class Snapshots:
             stored = not key.server and states[0].snapshot == states[0].version
             job = None if current and (arrays or stored) else old.chain.rebuilder()
         if job:
-            arrays = await asyncio.to_thread(job)
-            fresh = Loaded.of(await asyncio.to_thread(Chain, arrays), states)
-            with self._memory.using(key) as entry:
+            with self._memory.using(key) as entry:  # evicting it would free nothing
+                arrays = await asyncio.to_thread(job)
+                fresh = Loaded.of(await asyncio.to_thread(Chain, arrays), states)
                 async with entry.lock.exclusive():
                     if entry.loaded is old:
                         entry.loaded = dataclasses.replace(fresh, vectors=old.vectors, asked=old.asked)
