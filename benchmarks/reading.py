@@ -79,6 +79,8 @@ def replies(learned, later, rng):
         *(("cobe" + ", small talk" * (at >= OTHERS), asked[at], text) for at, text in enumerate(theirs)),
         *(("the next message", *pair) for pair in pairs[-OTHERS:]),
     ]
+    short = sum(len(answer.split()) <= 3 for _, _, answer in items[:OURS]) / OURS
+    print(f"{short:.0%} of Ravenry's replies have three words or fewer.")
     return [(who, f"{prompt}  =>  {without_address(answer)}") for who, prompt, answer in items]
 
 
