@@ -56,7 +56,10 @@ class Trial:
         await self.train(self.busy, "chat.json.gz", (self.data / "chat" / f"{name}.json.gz").read_bytes())
 
     async def purge(self):
-        said = [await self.discord.say(self.busy, f"{number} {'ha ho ' * 330}") for number in range(300)]
+        said = []
+        for number in range(300):
+            said.append(await self.discord.say(self.busy, f"{number} {'ha ho ' * 330}"))
+            await asyncio.sleep(0.01)
         await self.speak(self.busy)
         await self.discord.bulk_delete(self.busy, [message.id for message in said])
         await self.speak(self.busy)
@@ -73,7 +76,7 @@ class Trial:
 
     async def beside(self, name, work):
         started, task = time.perf_counter(), asyncio.create_task(work)
-        waits = await paced(20, lambda: self.speak(self.other), task.done)
+        waits = await paced(40, lambda: self.speak(self.other), task.done)
         row(name, duration(time.perf_counter() - started), *spread(waits))
         task.result()
 
@@ -81,7 +84,7 @@ class Trial:
         await self.speak(self.other)
         header("work", "takes", "another server's median", "99th percentile", "worst")
         await self.beside("nothing", asyncio.sleep(5))
-        await self.beside("300 long repetitive messages, learned and purged", self.purge())
+        await self.beside("300 long repetitive messages in 3 s, then purged", self.purge())
         await self.beside(
             "`about lord words=250 n=10 k=12` five times, on the same chain", self.heavy_requests()
         )

@@ -3,6 +3,7 @@
 import random
 import re
 import statistics
+import string
 
 from benchmarks.common import data_folder, header, messages_of, row
 from benchmarks.reading import real_sentences
@@ -14,7 +15,8 @@ SENTENCES = 1000
 
 
 def words_of(text):
-    return re.findall(r"\w+(?:['’]\w+)*", text.lower())
+    chunks = re.split(r"\s+|--|—", text.lower())
+    return [word for chunk in chunks if (word := chunk.strip(string.punctuation + "“”‘’…"))]
 
 
 def distinct(sentences):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.chain.grammar import flaws
-from engine.chain.index import Index
+from engine.chain.index import Index, count
 from engine.chain.render import count_repairs
 from engine.chain.sentences import ROOM, ends_in_mark
 from engine.jit import kernel
@@ -13,6 +13,7 @@ SAID_BEFORE = 45.0
 
 _STALE_PHRASES = 12.0
 _FAULT = 4.0
+_PLAINNESS = 4.0  # for having no rare word, as sentences of common ones cross most easily
 _PASTED = 3  # flaws from which a sentence is worse than a repeat
 _QUOTE_OVER_EDGE = 0.3
 _LOWER_START = 2.0
@@ -26,17 +27,20 @@ def blemishes(index: Index, line: np.ndarray, left: int, right: int, punctuated:
     flags, tokens = index.flags, line[left:right]
     faults, edges = count_repairs(flags, tokens)
     cost = _QUOTE_OVER_EDGE * edges
-    words = capitals = 0
+    words = capitals = rare = 0
+    few = 3 + (len(index.main) + len(index.tail) - len(index.dead)) // 20_000
     for at, token in enumerate(tokens):
         if flags[token] & WORD:
             cost += _LOWER_START * (punctuated and words == 0 and left <= ROOM and flags[token] & LOWER != 0)
             words += 1
+            rare += count(index, tokens[at : at + 1]) < few
             capitals += flags[token] & UPPER != 0
             for earlier in range(1, at):
                 cost += _ECHO * (tokens[earlier] == token and tokens[earlier - 1] == tokens[at - 1])
     # Mostly capitals, or no full stop in a book: a heading or a list.
     faults += (2 * capitals > words + 1) + (punctuated and not ends_in_mark(flags, line, right))
     found = flaws(flags, line, left, right)
+    cost += _PLAINNESS * (1 - min(1.0, 3 * rare / max(words, 1)))
     return cost + _FAULT * (faults + found) + 2 * SAID_BEFORE * (found >= _PASTED)
 
 

@@ -17,7 +17,7 @@ from engine.jit import kernel
 
 _UNANCHORED = 0.5  # start words that did not begin the sentence that they were found in
 _UNLIKE = 4.0  # for being dialogue, or not, unlike the sentence that set the length
-_GOOD = 11.0  # a cost at which a quarter of the tries will do
+_GOOD = 13.0  # a cost at which a quarter of the tries will do
 
 
 class Brief(NamedTuple):

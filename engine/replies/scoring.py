@@ -15,7 +15,7 @@ _SURE = 1.4  # the most that an opening's log lift counts for, as one answer alo
 _ON_TOPIC = 6.0  # the most rarity of shared words that counts
 _ENOUGH = 6  # occurrences of a word to build on
 _AGREED = 0.04  # the weight of answers besides the heaviest
-_RECURRING = 0.2  # the share of a topic's occurrences that the next sentences take up
+_RECURRING = 0.1  # the share of a topic's occurrences that the next sentences take up
 _EXPECTED = 1.5  # the log lift at which a rare word no longer counts as astray
 
 

@@ -29,7 +29,7 @@ _BUILT_COST = (
     1.0  # a new sentence is less sure to fit than the answer that it starts as; twice so in small talk
 )
 _OPEN_QUESTION = 1.5  # against a short answer to what, how or why
-_TOPIC_GAIN = 0.3  # for a remark on the topic
+_TOPIC_GAIN, _TOPIC_FIT = 0.4, 0.4  # of a remark on the topic over the short answer; and for its own fitness
 _VARIETY = 0.3  # the scale of the noise that is added to each score
 _SAID_LATELY = 1.0  # for each time
 _REMEMBERED = 6
@@ -125,24 +125,28 @@ class Search:
             yield Candidate(score - self._built_cost, tokens)
 
     def _topical(self, short: Candidate | None, usual: float) -> Iterator[Candidate]:
-        """A remark around one of the prompt's telling words, after the short answer if that can lead in."""
-        view, comma = self._view, self._view.vocabulary.strings.find(_COMMA)
+        """The best of some remarks on the prompt's topic, after the short answer if that can lead in."""
         seeds = np.resize(self._topics, _TOPICAL).tolist() if len(self._topics) else []
-        for remark in filter(len, (self._write([seed], SHORT + 2, 10, about=True) for seed in seeds)):
-            score = self._fitness(remark[None], False)[0] + self._random.gumbel(0, _VARIETY) + _TOPIC_GAIN
-            if not short:
-                yield Candidate(score + usual, remark)
-            elif (
-                self._is_open
-                or view.punctuated
-                or not (comma > 0 and view.counts[comma])
-                or not (view.index.flags[short.tokens] & WORD).all()
-            ):
-                yield Candidate(score + short.score + self._is_open, remark)
-            else:
-                both = np.array([*short.tokens, comma, *remark], np.int32)
-                if not is_copy(view.index, both, run_limit(count_words(view.index.flags, both))):
-                    yield Candidate(score + short.score, both)
+        remarks = filter(len, (self._write([seed], SHORT + 2, 10, about=True) for seed in seeds))
+        rated = (Candidate(self._fitness(remark[None], False)[0], remark) for remark in remarks)
+        for fit, remark in sorted(rated, key=self._cost):
+            tokens = self._led_in(short.tokens, remark) if short else remark
+            if self._is_sayable(tokens):
+                gain = _TOPIC_GAIN + _TOPIC_FIT * np.clip(fit, -1, 1) + self._random.gumbel(0, _VARIETY)
+                yield Candidate((short.score if short else usual) + gain + self._is_open, tokens)
+                return
+
+    def _led_in(self, short: np.ndarray, remark: np.ndarray) -> np.ndarray:
+        view, flags, comma = self._view, self._view.index.flags, self._view.vocabulary.strings.find(_COMMA)
+        if (
+            self._is_open
+            or view.punctuated
+            or comma < 0
+            or not (view.counts[comma] and (flags[short] & WORD).all())
+        ):
+            return remark
+        both = np.array([*short, comma, *remark], np.int32)
+        return remark if is_copy(view.index, both, run_limit(count_words(flags, both))) else both
 
     def _is_sayable(self, tokens: np.ndarray) -> bool:
         return self._bans.allow(as_text(self._view.vocabulary, tokens)) and not self._names_somebody(tokens)

@@ -55,7 +55,7 @@ class Reader(Source):
 class SqliteFastReader(Source):
     """Runs constant queries for a few rows of a SQLite file, on the event loop.
 
-    With a write-ahead log no reader waits for a writer, and SQLAlchemy's trip to a thread takes 15 times as long.
+    With a write-ahead log no reader waits for a writer, and a trip to a thread takes 15 times as long.
     """
 
     is_sqlite = True
