@@ -4,6 +4,7 @@ import asyncio
 import os
 import random
 import re
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -64,7 +65,9 @@ class Ledger:
     def check_bytes(self):
         if self._url.startswith("sqlite"):
             file = Path(self._url.removeprefix("sqlite:///"))
-            data = b"".join(path.read_bytes() for path in file.parent.glob(f"{file.name}*"))
+            # In another process, as closing the file here would drop this one's SQLite locks on it.
+            data = subprocess.run(["cat", file, f"{file}-wal"], capture_output=True).stdout
+            assert data or not self._erased
             assert not self._erased & {mark.decode() for mark in re.findall(rb"zq\d+x", data)}
 
     async def audit(self, key):
