@@ -57,16 +57,20 @@ class ChainCache:
             elif settled or not (
                 entry.loaded and entry.loaded.checked > arrived and wanted <= entry.loaded.asked
             ):
-                began = next(self._moments)
-                if not (await self._is_current(entry.loaded, key, wanted, settled) and entry.loaded):
-                    await entry.lock.readers_gone()
-                    began = next(self._moments)
-                    await self._update(entry, key, wanted, settled)
-                assert entry.loaded
-                entry.loaded.checked = 0 if settled else began
+                await self._refresh(entry, key, wanted, settled)
             assert entry.loaded
             entry.lock.keep_shared()
             return entry.loaded
+
+    async def _refresh(self, entry: Entry, key: ChainKey, wanted: Keys, settled: bool) -> None:
+        """Within the entry's turn, bring it up to date. Only a change waits for its readers."""
+        began = next(self._moments)
+        if not (await self._is_current(entry.loaded, key, wanted, settled) and entry.loaded):
+            await entry.lock.readers_gone()
+            began = next(self._moments)
+            await self._update(entry, key, wanted, settled)
+        assert entry.loaded
+        entry.loaded.checked = 0 if settled else began
 
     async def _is_current(self, loaded: Loaded | None, key: ChainKey, wanted: Keys, settled: bool) -> bool:
         if not (loaded and loaded.stamp and wanted <= loaded.asked):

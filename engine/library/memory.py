@@ -134,12 +134,15 @@ class MemoryBudget:
     def _evict(self) -> None:
         if self.nbytes > (room := self._room):
             idle = [key for key, entry in self._entries.items() if not entry.users]
-            kept = [key for key, entry in self._entries.items() if entry.users or entry is self._latest]
+            kept = [
+                (self._worth(key), entry.nbytes)
+                for key, entry in self._entries.items()
+                if entry.users or entry is self._latest
+            ]
             for key in sorted(idle, key=self._worth):
                 # A chain that is only passing through must not push out a busier one, within reason.
-                passing = sum(
-                    self._entries[each].nbytes for each in kept if self._worth(each) < self._worth(key)
-                )
+                worth = self._worth(key)
+                passing = sum(nbytes for own, nbytes in kept if own < worth)
                 if self.nbytes - min(passing, self._granted // 4) <= room:
                     break
                 if self._entries[key] not in (self._latest, self._giant):

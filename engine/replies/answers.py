@@ -79,7 +79,7 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
 def _usual_openings(view: View) -> np.ndarray:
     """From an even sample of the messages."""
     rows, starts = np.flatnonzero(view.selected), view.rows.starts
-    rows = rows[:: len(rows) // _USUAL_SAMPLE + 1].copy()
+    rows = rows[:: len(rows) // _USUAL_SAMPLE + 1].copy()  # a strided array would compile a second kernel
     _, answers, strengths = answers_to(Turns.of(view.rows), rows, np.zeros(len(rows), np.bool_))
     kept = view.shows(answers) & (starts[answers + 1] > starts[answers])
     holding, opening, heaviest = np.zeros((3, len(view.index.flags)), np.float32)

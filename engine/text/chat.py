@@ -26,7 +26,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # Every repeat below stops at the mark that could start the next match, so matching is linear.
-_MARKUP = re.compile(r"[<`|*_~\\]|@(?=@*+(?:everyone|here))")
+_MARKUP = re.compile(r"[<`|*_~\\]|@(?=everyone|here)")
 _HIDDEN = re.compile(r"```.*?```|\|\|.+?\|\|", re.DOTALL)
 _MENTION = re.compile(r"<(@[!&]?|#)(\d{1,25})>")
 _NEUTRAL = {"@": "someone", "@!": "someone", "@&": "people", "#": "somewhere"}

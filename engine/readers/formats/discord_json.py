@@ -13,7 +13,6 @@ from engine.readers import chat, exporter
 from engine.readers.records import SPEECH_TYPES
 
 _Id = Annotated[int, msgspec.Meta(ge=0, le=chat.LARGEST_ID)]
-_IS_PLAIN = re.compile(r"[A-Za-z]{4,10}\d{0,5}").fullmatch
 _SHORTCODE = re.compile(r"(?<!<)(?<!<a):(\w+):")
 
 
@@ -71,8 +70,7 @@ def add(transcript: chat.Transcript, message: Exported) -> None:
     if message.mentions:
         names = {user.id: user.nickname or user.name for user in message.mentions[:100]}
         for number, name in sorted(names.items(), key=lambda each: -len(each[1])):
-            # A plain name is what cleaning would make of the mention.
-            text = text.replace(f"@{name}", name if _IS_PLAIN(name) else f"<@{number}>") if name else text
+            text = text.replace(f"@{name}", f"<@{number}>") if name else text
         link = link or message.mentions[0].id
     if message.inline_emojis:
         own = {
