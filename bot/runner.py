@@ -42,7 +42,7 @@ async def serve(settings: Settings) -> None:
         raise SettingsError(problem)
     limits = Limits(**runtime.limits_for(runtime.host_megabytes()) | settings.limits)
     async with open_library(
-        settings.database_url, settings.encryption_key, limits, settings.memory_mb
+        settings.database_url, settings.encryption_key, limits, settings.memory_mb, settings.disk_mb
     ) as library:
         bot = Ravenry(settings, library)
         try:
@@ -112,6 +112,7 @@ async def _compile(bot: Ravenry) -> None:
     bot.jobs.repeat(
         partial(runtime.hold_memory, bot.library, runtime.own_memory() - bot.library.memory.nbytes), 1
     )
+    bot.jobs.spawn(bot.library.preload())
     log.info("The engine is ready.")
 
 

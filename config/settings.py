@@ -42,6 +42,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     contact: str = ""  # how members reach the operator; shown with the privacy policy
     privacy_url: str = ""  # the operator's own privacy policy, if any
     memory_mb: _Count = 160
+    disk_mb: Annotated[int, Meta(ge=0)] = 2000  # for chains that leave memory
     shard_count: _Count | None = None
     shards: Annotated[str, Meta(pattern=r"^\d+(-\d+)?$")] = ""  # this process's share, such as 0-3
     log_level: Annotated[str, Meta(pattern=r"(?i)^(debug|info|warning|error)$")] = "INFO"

@@ -74,6 +74,7 @@ def bytes_held(arrays: Iterable[np.ndarray]) -> int:
     for owner in arrays:
         while getattr(owner, "base", None) is not None:
             owner = owner.base
+        owner = owner.obj if isinstance(owner, memoryview) else owner
         sizes[id(owner)] = memoryview(owner).nbytes
     return sum(sizes.values())
 

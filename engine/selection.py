@@ -43,6 +43,13 @@ class Part:
         """The index that serves it."""
         return ChainKey.of_server(self.server) if self.server else self.scopes[0].key
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it takes every message of its chains."""
+        return not (self.member or self.speaker) and all(
+            scope.content is Content.ALL for scope in self.scopes
+        )
+
 
 @dataclass(frozen=True)
 class Selection:

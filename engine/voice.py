@@ -15,7 +15,8 @@ from engine.chain.bans import NO_BANS, Bans
 from engine.chain.blend import Source
 from engine.chain.budget import Budget
 from engine.chain.chain import Chain
-from engine.chain.generator import Generator, Memory, Utterance
+from engine.chain.generator import Generator, Utterance
+from engine.chain.memo import Memory
 from engine.chain.rows import EVERYTHING, Filter
 from engine.chain.view import View
 from engine.characters.cast import Imitation, Speaker, cast_of, find_speaker, speakers_named

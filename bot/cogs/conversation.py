@@ -125,8 +125,9 @@ class Conversation(commands.Cog):
         )
         context = [clean_chat(_MENTION.sub(" ", each.content)) for each in allowed]
         voice, request = await ctx.voice(), request_for(ctx, Ask())
-        (reply,) = await voice.ask(
-            lambda own: own.replies(heard, request, context, gifs=gifs, reactions=ctx.unprompted)
+        (reply,) = await voice.sample(
+            lambda own: own.replies(heard, request, context, gifs=gifs, reactions=ctx.unprompted),
+            speakers=False,
         )
         return reply, await self._sentences.labels(ctx, voice, [reply.utterance])
 

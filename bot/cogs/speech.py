@@ -118,9 +118,10 @@ class Speech(commands.Cog):
         voice, place = await voice_for(ctx, ask), (ctx.channel.id, ask.start.casefold())
         may_hint = ask.start and not (ask.member or "as" in ask.options or place in self._hinted)
         try:
-            said, speaker = await voice.ask(
+            said, speaker = await voice.sample(
                 lambda own: (own.say(request, count), may_hint and own.speaker_called(ask.start)),
                 vectors=ask.about,
+                speakers=bool(may_hint),
             )
         except NoChainError as error:
             raise no_text(voice, error) from None

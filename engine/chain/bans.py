@@ -24,6 +24,7 @@ _LEET_WORD = regex.compile(rf"(?V1)[{_UNSPACED}]|\$?{_LETTER}+(?:[@$!]+{_LETTER}
 _SPELT_OUT = re.compile(r"(?<![^\W_])(?:[^\W_][\W_]{1,3}){2,}[^\W_](?![^\W_])")
 _APOSTROPHE = re.compile("['’]")
 _MARKS = ".,;:!?…\"'“”‘«»()。！？「」"
+_PLAIN_MARKS = ".,;:?\"'()"  # which stand for no letter
 _LONGEST_SPELT = 30
 _NOTHING = np.empty(0, np.int32)
 
@@ -62,7 +63,10 @@ def _words_in(chunk: str) -> set[tuple[str, Span]]:
 @functools.lru_cache(maxsize=16384)
 def _keys(chunk: str) -> tuple[str, ...]:
     """What a chunk has in common with any ban that it falls under."""
-    words = [chunk] if chunk.isascii() and chunk.isalnum() else [word for word, _ in _words_in(chunk)]
+    if (bare := chunk.strip(_PLAIN_MARKS)).isascii() and bare.isalnum():
+        words = [bare]
+    else:
+        words = [word for word, _ in _words_in(chunk)]
     forms = {squeezed(spelling) for word in words for spelling in readings(word)}
     return (*forms, *{form[:2] + "*" for form in forms})
 
@@ -91,7 +95,7 @@ class Bans:
         )
 
     def allow(self, text: str) -> bool:
-        return not (self._keys or self._literal) or next(self._spans(text), None) is None
+        return not (text and (self._keys or self._literal)) or next(self._spans(text), None) is None
 
     def before_first(self, text: str) -> str:
         """The text up to its first banned phrase."""

@@ -7,7 +7,7 @@ import functools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from itertools import batched
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,6 +42,18 @@ class Chain:
         self._subsets: dict[Filter, Subset] = {}  # the last one used comes last
         self._views: dict[Filter, View] = {}
         self._narrowing = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_views": {}, "_narrowing": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _narrowing=threading.Lock())
+
+    def drop_counts(self) -> None:
+        """Free its views' arrays, which are quickly made again."""
+        for view in self._views.values():
+            for name in ("counts", "selected"):
+                vars(view).pop(name, None)
 
     @staticmethod
     def allocate(layout: Layout) -> Arrays:

@@ -10,6 +10,7 @@ import numpy as np
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.budget import Budget
 from engine.chain.index import random_below
+from engine.chain.memo import Memory
 from engine.chain.render import OUT_BYTES, as_text
 from engine.chain.sentences import count_words
 from engine.chain.start import start_tokens
@@ -30,15 +31,6 @@ class Utterance(NamedTuple):
     text: str
     lowered_k: int | None = None  # the k that was used, if the one asked for could only quote
     quotation: bool = False
-
-
-class Memory:
-    """What a voice has said lately, as hashes, so that it can avoid repeating itself."""
-
-    def __init__(self) -> None:
-        self.marks = np.zeros((2, 16384), np.uint8)  # of some 4,000 sentences, and as many phrases
-        self.replies: list[int] = []
-        self.nbytes = self.marks.nbytes
 
 
 class Generator:

@@ -10,7 +10,7 @@ LONGEST_RUN = 15  # words that a new sentence may share in a row with the corpus
 ROOM = 1024  # tokens on either side of a line's middle, where generation starts
 
 
-@kernel
+@brief_kernel
 def run_limit(words: int) -> int:
     return min(LONGEST_RUN, words * 7 // 10)
 
@@ -51,7 +51,7 @@ def _same_words(index: Index, tokens: np.ndarray, own: int, at: int, step: int) 
     return words
 
 
-@kernel
+@brief_kernel
 def is_copy(index: Index, tokens: np.ndarray, limit: int) -> bool:
     """Whether more than `limit` words in a row stand in the corpus.
 

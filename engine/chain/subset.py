@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.arrays import spans, with_room
 from engine.chain.index import mark_dead
+from engine.chain.memo import Memo
 from engine.chain.orders import filtered, merged, sorted_positions
 from engine.chain.rows import COUNTED, INDEXED, Filter, Rows
-from engine.chain.view import Memo
 
 _NOTHING = np.empty(0, np.int32)
 _NO_TABLE = np.empty((0, 2), np.int32)

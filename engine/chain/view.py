@@ -1,10 +1,9 @@
 """A chain's text at one moment, and how typed words are found in it."""
 
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from engine.arrays import spans
 from engine.chain import index as kernels
 from engine.chain.bans import NO_BANS, Bans
 from engine.chain.index import Index
+from engine.chain.memo import Memo
 from engine.chain.rows import COUNTED, PRESENT, Filter, Rows
 from engine.chain.sentences import share_punctuated
 from engine.errors import UnknownWordError
@@ -21,21 +21,6 @@ from engine.text.tokens import LEXICAL, UPPER, WORD, flags_of, fold, split_text,
 from engine.text.vocabulary import BOUNDARY, Vocabulary
 
 Readings = list[tuple[list[int], int]]  # token sequences, each with its number of occurrences
-
-
-class Memo:
-    """What has been derived from a selection of messages. It outlives changes to them, but not a rebuild."""
-
-    def __init__(self) -> None:
-        self.erasures = 0  # grows whenever text stops counting
-        self.lock = threading.RLock()
-        self.survey: tuple[np.ndarray, np.ndarray] | None = None  # of `main`, if its build made one
-        self.values: dict[Hashable, Any] = {}  # an `nbytes` of theirs counts towards the chain's memory
-        self.stamps: dict[Hashable, tuple[int, int]] = {}  # the erasures and the size, when each was made
-
-    @property
-    def nbytes(self) -> int:
-        return sum(getattr(value, "nbytes", 0) for value in list(self.values.values()))
 
 
 class View:

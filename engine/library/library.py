@@ -2,12 +2,13 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from engine.chain.bans import BanList, bans_of
-from engine.errors import CancelledError, NoChainError, StoreError, UserError
+from engine.errors import CancelledError, NoChainError, OverloadError, StoreError, UserError
 from engine.keys import ChainKey
 from engine.library.cache import ChainCache
 from engine.library.eraser import Eraser
@@ -17,6 +18,7 @@ from engine.library.limiter import RequestLimiter
 from engine.library.loader import Loader
 from engine.library.memory import MemoryBudget
 from engine.library.snapshots import Snapshots
+from engine.library.spill import spill_folder
 from engine.library.vectors import VectorStore
 from engine.library.voice import AsyncVoice, Backend, Listener
 from engine.limits import Limits
@@ -30,14 +32,20 @@ from engine.store.files import Upload
 from engine.store.migrate import open_database
 
 _NO_BANS = BanList()
+_PRELOADING = 10  # seconds
 
 
 class Library:
     """Speak and ask through `voice`; learn through `train` and `learner`; erase through `forget`."""
 
-    def __init__(self, database: Database, limits: Limits, memory_mb: int) -> None:
+    def __init__(self, database: Database, limits: Limits, memory_mb: int, disk_mb: int = 0) -> None:
         self.database, self.limits = database, limits
-        self.limiter, self.memory = RequestLimiter(), MemoryBudget(memory_mb << 20)
+        folder = spill_folder(database.file) if disk_mb else None
+        # A spill file cannot be encrypted, and another process may encrypt the database at any time.
+        self.memory = MemoryBudget(
+            memory_mb << 20, disk_mb << 20, lambda: None if database.cipher.check else folder
+        )
+        self.limiter = RequestLimiter()
         self.learner, self.loader = Learner(database, limits), Loader(database, self.limiter)
         self.cache = ChainCache(database, self.learner, self.loader, self.memory)
         self.snapshots = Snapshots(database, self.cache, self.loader, self.memory)
@@ -117,6 +125,19 @@ class Library:
             if merged:
                 self.memory.release(key)
 
+    async def preload(self) -> None:
+        """Load the stored indexes that changed last, for a few seconds, so that first commands need not."""
+        async with self.database.reading() as reader:
+            states = [state for state in await chains.matching(reader) if state.snapshot]
+        merged, end = {state.key.server for state in states} - {0}, time.monotonic() + _PRELOADING
+        for state in sorted(states, key=lambda state: -max(state.version, state.snapshot)):
+            if time.monotonic() > end or not self.memory.has_room():
+                return
+            if not (state.key.channel and state.guild_id in merged):
+                with suppress(NoChainError, OverloadError):
+                    async with self.cache.open(state.key):
+                        pass
+
     async def prepare_all(self) -> None:
         """Prepare each chain that has no stored index."""
         async with self.database.reading() as reader:
@@ -128,9 +149,9 @@ class Library:
 
 @asynccontextmanager
 async def open_library(
-    url: str, key: str | None = None, limits: Limits | None = None, memory_mb: int = 200
+    url: str, key: str | None = None, limits: Limits | None = None, memory_mb: int = 200, disk_mb: int = 0
 ) -> AsyncIterator[Library]:
-    library = Library(await open_database(url, key), limits or Limits(), memory_mb)
+    library = Library(await open_database(url, key), limits or Limits(), memory_mb, disk_mb)
     try:
         yield library
     finally:

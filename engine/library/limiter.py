@@ -11,8 +11,8 @@ from engine.errors import OverloadError
 
 MOST_WAITING, MOST_OF_ONE = 1000, 100  # requests: in all, and of one server
 _MANY = 4
-_LONG = 0.05  # seconds of processor time
-_REST = 3  # times as long as the job took, up to a second
+_LONG = 0.015  # seconds of processor time
+_REST = 9  # times as long as the job took, up to a second
 
 
 class RequestLimiter:

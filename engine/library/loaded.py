@@ -1,17 +1,19 @@
 """An index in memory, and which stored chains it shows."""
 
 import time
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Self
 
 from engine.arrays import Arrays
 from engine.chain.chain import Chain
 from engine.keys import ChainKey
-from engine.store.chains import ChainState
+from engine.library.spill import Spilled
+from engine.store.chains import ChainState, Stamp
 from engine.store.events import Event
 from engine.store.sources import StoredFile
 from engine.vectors.model import Vectors
+
+_OBJECTS = 24_000  # bytes that a spilled chain keeps in memory
 
 
 @dataclass
@@ -35,10 +37,12 @@ class Loaded:
     built_at: float = field(default_factory=time.monotonic)
     vectors: tuple[int, Vectors] | None = None  # with their stamp
     asked: frozenset[ChainKey] = frozenset()  # its members, and the chains that had no text
+    spilled: Spilled | None = None  # the file that its arrays lie in
     checked: int = 0  # the cache's moment at which it last began to be brought up to date
-    stamp: tuple[Hashable, list[Event]] | None = (
-        None  # of the store, and the waiting events, as it shows them
-    )
+    leniently: bool = False  # and whether that could leave new messages out
+    stamp: Stamp | None = None  # of the store as it shows it
+    shown: list[Event] = field(default_factory=list)  # the waiting events that are laid over it
+    updated_at: float = 0.0
 
     @classmethod
     def of(cls, chain: Chain, states: list[ChainState], unsaved: Arrays | None = None) -> Self:
@@ -47,6 +51,8 @@ class Loaded:
 
     @property
     def nbytes(self) -> int:
-        return self.chain.memory((self.unsaved or {}).values()) + (
+        """In memory."""
+        held = self.chain.memory((self.unsaved or {}).values()) + (
             self.vectors[1].nbytes if self.vectors else 0
         )
+        return max(0, held - self.spilled.nbytes) + _OBJECTS if self.spilled else held

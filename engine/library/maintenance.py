@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _PAUSE, _LONGEST_PAUSE = 3, 2.0  # after a rebuild: times as long as it took, and seconds at most
 _RENEWING, _RENEWED = 40, 10 << 20  # seconds for which a scrub waits for that; and the most text, in bytes
+_LONGEST_UNSTORED = 900  # seconds
 _RETRAIN_LEASE = 3600
 _LOG_KEPT = 6  # runs of `prune_logs` for which idle copies of a chain can still follow its log
 _ROW = tables.chains.c
@@ -55,14 +56,15 @@ class Maintenance:
 
     async def _renew_stale(self, due: list[ChainState]) -> None:
         """Replace the snapshots in use that a scrub would drop, so that no command has to build one."""
-        database, usage = self._library.database, self._library.memory.usage
+        database, memory = self._library.database, self._library.memory
         async with database.reading() as reader:
             stale = await erasure.stale_snapshots(reader, {state.id: state.erased for state in due})
             holdings = await blobs.holdings_of(reader, stale)
             rows = await chains.matching(reader, _ROW.id.in_(holdings))
         sizes = {row.key: sum(each.size for each in holdings[row.id]) for row in rows}
-        for key in sorted(sizes, key=sizes.__getitem__):
-            if sizes[key] < _RENEWED and usage.of(key) > -math.inf:
+        staying = memory.loaded().keys() & sizes if memory.spills else ()  # they need none until a restart
+        for key in sorted(sizes.keys() - staying, key=sizes.__getitem__):
+            if sizes[key] < _RENEWED and memory.usage.of(key) > -math.inf:
                 await self._rebuild(key)
 
     async def prune_logs(self) -> None:
@@ -134,5 +136,5 @@ def _needs_rebuild(key: ChainKey, loaded: Loaded, stored: set[ChainKey]) -> bool
     return (
         bool(loaded.members)
         and key not in stored
-        and time.monotonic() - loaded.built_at > chain.size / 20_000
+        and time.monotonic() - loaded.built_at > min(chain.size / 1000, _LONGEST_UNSTORED)
     )

@@ -1,13 +1,13 @@
 """A voice of stored chains: opens them, and asks `engine.voice.Voice` in a thread."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from engine.chain.bans import Bans
 from engine.chain.batch import SLOT_SHIFT
 from engine.characters.cast import Imitation, Speaker
-from engine.errors import NoChainError, NotSharedError
+from engine.errors import NoChainError, NotSharedError, UnknownWordError
 from engine.keys import SAMPLE, ChainKey
 from engine.library.cache import ChainCache
 from engine.library.filters import files_of, filter_for, place_of
@@ -77,11 +77,27 @@ class AsyncVoice:
     def key(self) -> ChainKey:
         return self.selection.key
 
-    async def ask[Result](self, question: Callable[[Voice], Result], vectors: bool = False) -> Result:
-        """Run a question in a thread. Say if it needs the `vectors`."""
-        async with self._open() as opened:
+    async def ask[Result](
+        self, question: Callable[[Voice], Result], vectors: bool = False, speakers: bool = True
+    ) -> Result:
+        """Run a question in a thread. Say if it needs the `vectors`, or will not look up `speakers`."""
+        return await self._ask(question, vectors, speakers, False)
+
+    async def sample[Result](
+        self, question: Callable[[Voice], Result], vectors: bool = False, speakers: bool = True
+    ) -> Result:
+        """Like `ask`, for random speech, in which nobody would miss a large chain's last few messages."""
+        with suppress(UnknownWordError):  # unless they brought the word that it is to start with
+            return await self._ask(question, vectors, speakers, True)
+        return await self.ask(question, vectors, speakers)
+
+    async def _ask[Result](
+        self, question: Callable[[Voice], Result], vectors: bool, speakers: bool, lenient: bool
+    ) -> Result:
+        async with self._open(lenient=lenient) as opened:
             found = await self._vectors_of(opened) if vectors else NO_VECTORS
-            imitation = await self._imitation(opened)
+            named = speakers or any(each.part.speaker for each in opened)
+            imitation = await self._imitation(opened) if named else Imitation(allowed=False)
 
             def run() -> tuple[Result, list[Speaker]]:
                 voice = Voice([each.text for each in opened], self.bans, found, imitation, self.key == SAMPLE)
@@ -123,12 +139,12 @@ class AsyncVoice:
         return await self._limiter.in_thread(self._server, lambda: question(Voice(texts, self.bans)))
 
     @asynccontextmanager
-    async def _open(self, settled: bool = False) -> AsyncIterator[list[_Opened]]:
+    async def _open(self, settled: bool = False, lenient: bool = False) -> AsyncIterator[list[_Opened]]:
         with self._limiter.admitted(self._server):
             for selection in self._choices:
                 async with AsyncExitStack() as stack:
                     try:
-                        opened = await self._open_parts(stack, selection, settled)
+                        opened = await self._open_parts(stack, selection, settled, lenient)
                     except NoChainError as error:
                         self.unshared += [selection.key] * isinstance(error, NotSharedError)
                         if selection is self._choices[-1]:
@@ -138,14 +154,17 @@ class AsyncVoice:
                     yield opened
                     return
 
-    async def _open_parts(self, stack: AsyncExitStack, selection: Selection, settled: bool) -> list[_Opened]:
+    async def _open_parts(
+        self, stack: AsyncExitStack, selection: Selection, settled: bool, lenient: bool
+    ) -> list[_Opened]:
         held, opened = {}, []
+        lenient = lenient and all(part.is_whole for part in selection.parts)
         # In one order for everyone, or two blends could each wait for the other's chain.
         for key in sorted({part.key for part in selection.parts}):
             members = frozenset(
                 scope.key for part in selection.parts if part.key == key for scope in part.scopes
             )
-            held[key] = await stack.enter_async_context(self._cache.open(key, settled, members))
+            held[key] = await stack.enter_async_context(self._cache.open(key, settled, members, lenient))
         for part in selection.parts:
             loaded = held[part.key]
             only = await filter_for(self._database, loaded, part, self._listener and self._server)

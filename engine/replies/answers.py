@@ -87,7 +87,7 @@ def _usual_openings(view: View) -> np.ndarray:
     return np.asarray(opening / max(1.0, float(opening.sum())), np.float32)
 
 
-@compiled()
+@compiled(nogil=False)
 def _tally(
     corpus: Corpus,
     begins: np.ndarray,
@@ -111,7 +111,7 @@ def _tally(
                 heaviest[word] = max(weight, heaviest[word])
 
 
-@compiled()
+@compiled(nogil=False)
 def _clauses(
     corpus: Corpus, begins: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

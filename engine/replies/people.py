@@ -14,7 +14,7 @@ _ALONE, _LARGE = 1, 200_000  # times that it must have stood alone, and one more
 _ADDRESSED = 0.7  # the share of a name's occurrences that are said to one person
 
 
-@compiled()
+@compiled(nogil=False)
 def _rows_holding(index: Index, starts: np.ndarray, phrase: np.ndarray, most: int) -> np.ndarray:
     """The rows of an even sample of the phrase's occurrences."""
     ranges = find(index, phrase)
@@ -53,7 +53,7 @@ def share_alone(view: View, phrase: np.ndarray) -> float:
     return alone / (alone + count(view.index, phrase)) if alone >= least else 0.0
 
 
-@compiled()
+@compiled(nogil=False)
 def holds_name(index: Index, turns: Turns, starts: np.ndarray, words: np.ndarray) -> bool:
     """Whether one of the words is mostly said to one person, who does not use it."""
     for place in range(len(words)):

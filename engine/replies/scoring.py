@@ -34,7 +34,7 @@ def lift(corpus: Corpus, evidence: Evidence, token: int) -> float:
     return float(np.log((found + _PRIOR) / (evidence.total * frequency(corpus, token) + _PRIOR)))
 
 
-@compiled()
+@compiled(nogil=False)
 def fitness(corpus: Corpus, prompt: Prompt, evidence: Evidence, lines: np.ndarray, opens: bool) -> np.ndarray:
     """For each line of tokens, which `opens` a reply or else follows its opening.
 

@@ -48,6 +48,18 @@ class ChainState(NamedTuple):
         return not {EVERYWHERE, str(server)}.isdisjoint((self.shared or "").split())
 
 
+class Stamp(NamedTuple):
+    """Sums up the rows of some chains."""
+
+    versions: int  # changes whenever their text does
+    size: int
+    history: tuple[int, ...]  # changes whenever it does by anything but a newly heard message
+
+    @classmethod
+    def of(cls, state: ChainState) -> Self:
+        return cls(state.version, state.size, (state.id, state.erased, state.heartbeat, state.epoch))
+
+
 class Listing(NamedTuple):
     key: ChainKey
     messages: int
@@ -63,9 +75,10 @@ class Listing(NamedTuple):
 
 
 _STATES = select(chains, meta.c.epoch, meta.c.salt, meta.c.key_check).join(meta, true())
-_STAMP = select(func.count(), func.sum(chains.c.version), select(meta.c.epoch).scalar_subquery()).where(
-    (chains.c.guild_id == bindparam("guild")) | chains.c.guild_id.is_(None)
-)
+_STAMP = select(
+    *(func.sum(chains.c[name]) for name in ("version", "size", "id", "erased", "heartbeat")),
+    select(meta.c.epoch).scalar_subquery(),
+).where((chains.c.guild_id == bindparam("guild")) | chains.c.guild_id.is_(None))
 _CLOCK = select(meta.c.clock)
 _GROW = (
     update(chains)
@@ -102,10 +115,11 @@ async def state_of(database: Database, key: ChainKey) -> ChainState | None:
     return (await states_of(database, [key])).get(key)
 
 
-async def server_stamp(database: Database, guild: int) -> tuple[int, ...]:
-    """Changes whenever the text of any of a server's chains does, and is quicker to read than their rows."""
+async def server_stamp(database: Database, guild: int) -> Stamp:
+    """Of all of a server's chains. It is quicker to read than their rows."""
     async with database.fast_read() as reader:
-        return tuple(await reader.first(_STAMP, {"guild": guild}))
+        versions, size, *history = (int(total or 0) for total in await reader.first(_STAMP, {"guild": guild}))
+    return Stamp(versions, size, tuple(history))
 
 
 async def clock(database: Database) -> int:

@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Collection, Coroutine, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from itertools import chain
+from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import (
@@ -110,22 +111,23 @@ class Database:
     def __init__(self, url: str, key: str | None, what: str = "The database") -> None:
         self.engine = make_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
+        self.file = Path(str(self.engine.url.database)) if self.is_sqlite else None
         self.key = key
         self.what = what
         self.cipher = Cipher()
         self._writer = asyncio.Lock()  # first come, first served, which SQLite's own lock is not
         self._direct: sqlite3.Connection | None = None
         self._pool = None if self.is_sqlite else make_pool(url)
-        self._file = self._identity()
+        self._inode = self._identity()
 
     def _identity(self) -> int | None:
         with suppress(OSError):
-            return os.stat(str(self.engine.url.database)).st_ino if self.is_sqlite else None
+            return os.stat(self.file).st_ino if self.file else None
         return None
 
     def _require_file(self) -> None:
         """SQLite would go on writing to a deleted file, or make an empty one."""
-        if self._identity() != self._file:
+        if self._identity() != self._inode:
             raise StoreError(
                 "The database file was deleted or replaced while in use. Put it back, or restart to begin "
                 "anew."
@@ -158,7 +160,7 @@ class Database:
         try:
             if self._pool is None:
                 self._require_file()
-                self._direct = self._direct or sqlite3.connect(str(self.engine.url.database), timeout=1)
+                self._direct = self._direct or sqlite3.connect(str(self.file), timeout=1)
                 yield SqliteFastReader(self._direct, self.cipher)
             else:
                 async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
@@ -175,7 +177,7 @@ class Database:
                 return await read(reader)
 
         def in_thread() -> Result:
-            with closing(sqlite3.connect(str(self.engine.url.database), timeout=1)) as connection:
+            with closing(sqlite3.connect(str(self.file), timeout=1)) as connection:
                 try:
                     read(SqliteFastReader(connection, self.cipher)).send(None)
                 except StopIteration as done:

@@ -44,6 +44,11 @@ class MessageEvent(NamedTuple):
     def key(self) -> ChainKey:
         return ChainKey.of_channel(self.chain)
 
+    @property
+    def is_new(self) -> bool:
+        """Whether it was just posted, and so takes no earlier text back."""
+        return bool(self.text) and not (self.revision or self.only_known or self.asked or self.seen)
+
 
 class DeleteEvent(NamedTuple):
     chain: int

@@ -12,7 +12,7 @@ _LOOKALIKES = dict(
 _STYLED_LETTER = re.compile(r"(?:SMALL CAPITAL|(?:NEGATIVE|INDICATOR) .* LETTER) ([A-Z])$").search
 _LEET = [str.maketrans("0134578@$!", f"o{one}eastbasi") for one in "il"]
 _AFFIXES = "0123456789@$!"
-_REPEAT = re.compile(r"(.)\1+")
+_REPEAT = re.compile(r"(.)(?=\1)")
 _ENDING = re.compile(r"(?:(?<=...)(?:s|(?<=[sxzho])es)|(?<=.{5})(?:z|ed|ing))$")
 _LONG = 6  # letters, from which a word with one of them doubled is no other word
 
@@ -39,7 +39,7 @@ def plain_spelling(word: str) -> str:
 
 def squeezed(spelling: str) -> str:
     """With each run of one letter as one, which all stretchings of a word have in common."""
-    return _REPEAT.sub(r"\1", spelling)
+    return _REPEAT.sub("", spelling)
 
 
 @lru_cache(maxsize=4096)
