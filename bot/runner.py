@@ -112,8 +112,14 @@ async def _compile(bot: Ravenry) -> None:
     bot.jobs.repeat(
         partial(runtime.hold_memory, bot.library, runtime.own_memory() - bot.library.memory.nbytes), 1
     )
-    bot.jobs.spawn(bot.library.preload())
     log.info("The engine is ready.")
+    bot.jobs.spawn(_preload(bot))
+
+
+async def _preload(bot: Ravenry) -> None:
+    await bot.library.preload()
+    await bot.wait_until_ready()
+    runtime.after_start()
 
 
 def _start_chores(bot: Ravenry) -> None:

@@ -16,7 +16,7 @@ from engine.limits import Limits
 
 _THREADS = 48  # so that a reply never waits for a thread behind training and loading
 _SWITCH_INTERVAL = 0.0005  # seconds for which a busy thread may keep the event loop waiting
-_YOUNG_OBJECTS = 10_000  # between collections, so that most requests end before one has to look at them
+_YOUNG_OBJECTS = 8000  # between collections, so that most requests end before one has to look at them
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -56,7 +56,7 @@ def after_start() -> None:
     """Freeze start-up objects, so that full garbage collections skip them."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
+    gc.set_threshold(_YOUNG_OBJECTS, 2)
 
 
 def own_memory() -> int:

@@ -133,6 +133,7 @@ class Request:
     greedy: bool = False
     copies: bool = False
     strict: bool = False  # a real person's voice: the given words must be a phrase of the text
+    room: int = 1 << 30  # characters past which no more sentences are added, as they could not be shown
 
     def __post_init__(self) -> None:
         if len(self.start) > MAX_START:

@@ -1,12 +1,14 @@
 """`say` and `about`, and the buttons under their answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import discord
 from discord import app_commands
 from discord.ext import commands
 
+from bot import markdown
 from bot.commands.arguments import complete_speaker, complete_word
 from bot.commands.buttons import Action, Ask, ask_of, buttons_for
 from bot.commands.clicks import run_click
@@ -115,6 +117,7 @@ class Speech(commands.Cog):
 
     async def _speak(self, ctx: Context, ask: Ask, known: Sequence[discord.abc.User] = ()) -> None:
         request, count = request_for(ctx, ask), int(ask.options.get("n", 1))
+        request = replace(request, room=3 * markdown.LIMIT // (2 * count))
         voice, place = await voice_for(ctx, ask), (ctx.channel.id, ask.start.casefold())
         may_hint = ask.start and not (ask.member or "as" in ask.options or place in self._hinted)
         try:

@@ -1,7 +1,7 @@
 """Turns a request into text: joins sentences up to the length asked for, and keeps banned phrases out."""
 
+import random
 import re
-import secrets
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ class Generator:
     """One thread may use it at a time. Several generators may read one view at once."""
 
     def __init__(self, seed: int | None = None, memory: Memory | None = None) -> None:
-        self.state = np.array([secrets.randbits(64) if seed is None else seed % 2**64], np.uint64)
+        self.state = np.array([random.getrandbits(64) if seed is None else seed % 2**64], np.uint64)
         memory = memory or Memory()
         self.writer, self.lately = Writer(self.state, memory.marks), memory.replies
         self._out = np.empty(OUT_BYTES, np.uint8)
@@ -104,6 +104,8 @@ class Generator:
             part = as_text(view.vocabulary, tokens, self._out) or "".join(map(view.label, tokens))
             text += part if glued or flags[tokens[0]] & GLUE_LEFT else " " + part
             glued, quotation = flags[tokens[-1]] & GLUE_RIGHT, quotation or grade & COPY != 0
+            if len(text) > request.room:
+                break
         if request.start and view.punctuated:
             text = capitalised(text)
         return Utterance(text, k if request.k and k != request.k else None, quotation)

@@ -6,7 +6,7 @@ from engine.chain.grammar import flaws
 from engine.chain.index import Index, count
 from engine.chain.render import count_repairs
 from engine.chain.sentences import ROOM, ends_in_mark
-from engine.jit import kernel
+from engine.jit import brief_kernel, kernel
 from engine.text.tokens import LOWER, PAIR_SHIFT, QUOTES, UPPER, WORD
 
 SAID_BEFORE = 45.0
@@ -62,6 +62,17 @@ def _mark(bits: np.ndarray, tokens: np.ndarray, keep: bool) -> int:
     was = bits[value >> 3] >> (value & 7) & 1
     bits[value >> 3] |= keep << (value & 7)
     return int(was)
+
+
+@brief_kernel
+def fade(said: np.ndarray) -> None:
+    """Clear each row of marks that has filled up."""
+    for marks in said:
+        used = 0
+        for at in range(len(marks)):
+            used += marks[at] != 0
+        for at in range(len(marks) if used > len(marks) // 4 else 0):
+            marks[at] = 0
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.chain.budget import Budget
 from engine.chain.greedy import likeliest_path
+from engine.chain.scoring import fade
 from engine.chain.sentences import ROOM
 from engine.chain.splice import Brief, splice
 from engine.chain.view import View
@@ -65,9 +66,7 @@ class Writer:
         low, high = (goal.least, goal.most) if asked else (min(goal.most, words) for words in usual)
         self._lines[0, ROOM : ROOM + len(goal.seed)] = goal.seed
         brief = Brief(len(goal.seed), about and bool(goal.seed), low, high, asked, view.punctuated, tries)
-        for marks in self._said:
-            if np.count_nonzero(marks) > len(marks) // 4:
-                marks[:] = 0
+        fade(self._said)
         length = splice(view.index, banned, self._state, self._lines, self._said, brief)
         budget.left -= tries * _TRY_WORK
         return Sentence(self._lines[1, :length].copy(), 0, goal.k)

@@ -17,7 +17,7 @@ from engine.store.events import Event, MessageEvent
 log = logging.getLogger(__name__)
 
 _BATCH = 2000
-_LINGER = 0.25  # seconds for which events gather before a write
+_LINGER = 0.5  # seconds for which events gather before a write
 _RETRY = 2.0
 MAX_WAITING = 200_000
 

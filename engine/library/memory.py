@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.errors import OverloadError
-from engine.keys import ChainKey
+from engine.keys import SAMPLE, ChainKey
 from engine.library.loaded import Loaded
 from engine.library.lock import SharedLock
 from engine.library.spill import spill
@@ -46,9 +46,10 @@ class MemoryBudget:
         self._spilled: dict[ChainKey, Entry] = {}  # the other entries, while they are not in use
         self._spilling: dict[Entry, asyncio.Task[None]] = {}
         self._giant = self._latest = Entry()
+        self._busiest = SAMPLE, Entry()
         self._loading, self._queued, self._freed = asyncio.Semaphore(3), 0, asyncio.Event()
         self.usage = Usage()
-        self.nbytes = 0
+        self.nbytes = self._residue = 0  # in all; and of that, what `_spilled` keep in memory
 
     @property
     def spills(self) -> bool:
@@ -57,8 +58,7 @@ class MemoryBudget:
     @property
     def _budget(self) -> int:
         most = self._granted // 4
-        mapped = most if self._spilled else 0  # for the pages of spilled chains that are being read
-        return self._granted - min(self._crowding, most) - min(self._rebuilding, most) - mapped
+        return self._granted - min(self._crowding, most) - min(self._rebuilding, most)
 
     def fit_into(self, nbytes: int) -> None:
         """Take what the process has grown by in all. Chains make way for the part that is not theirs."""
@@ -82,7 +82,7 @@ class MemoryBudget:
     def using(self, key: ChainKey) -> Iterator[Entry]:
         """A chain's entry, which is not evicted meanwhile, and is measured afterwards."""
         if not (entry := self._entries.get(key)):
-            entry = self._entries[key] = self._spilled.pop(key) if key in self._spilled else Entry()
+            entry = self._entries[key] = self._take_spilled(key) if key in self._spilled else Entry()
         entry.users += 1
         try:
             yield entry
@@ -92,6 +92,10 @@ class MemoryBudget:
         finally:
             entry.users -= 1
             self._measure(key, entry)
+
+    def _take_spilled(self, key: ChainKey) -> Entry:
+        self._residue -= self._spilled[key].nbytes
+        return self._spilled.pop(key)
 
     def release(self, key: ChainKey) -> None:
         """Drop a chain now, unless it is in use."""
@@ -111,11 +115,20 @@ class MemoryBudget:
         finally:
             self._rebuilding = 0
 
-    def _measure(self, key: ChainKey, entry: Entry) -> None:
+    def _unmap(self, key: ChainKey, entry: Entry) -> None:
+        """Take a spilled chain's pages out of the process, unless it is the busiest."""
+        if not self._rebuilding and self.usage.of(key) >= self.usage.of(self._busiest[0]):
+            (_, entry), self._busiest = self._busiest, (key, entry)
+            if entry is self._busiest[1]:
+                return
         if entry.loaded and entry.loaded.spilled:
             entry.loaded.spilled.release()
             if not entry.users:
                 entry.loaded.chain.drop_counts()
+
+    def _measure(self, key: ChainKey, entry: Entry) -> None:
+        if entry.loaded and entry.loaded.spilled:
+            self._unmap(key, entry)
         nbytes = entry.loaded.nbytes if entry.loaded else 0
         self.nbytes += nbytes - entry.nbytes
         entry.nbytes = nbytes
@@ -123,7 +136,8 @@ class MemoryBudget:
             del self._entries[key]
         elif entry.is_spilled and not entry.users:
             self._spilled[key] = self._entries.pop(key)
-        if nbytes > self._budget * 3 // 4 and not self._spilled:
+            self._residue += nbytes
+        if nbytes > self._budget * 3 // 4:
             self._giant = entry
         elif entry is self._giant:
             self._giant = Entry()
@@ -133,6 +147,8 @@ class MemoryBudget:
 
     @property
     def _room(self) -> int:
+        if self._spilled:  # which costs little speed, so most of the budget is left for their mapped pages
+            return self._residue + self._giant.nbytes + self._granted // 16
         # A chain that nearly fills the budget by itself stays, beside a quarter's worth of others. It would
         # otherwise be reloaded after every command in another channel.
         return max(self._budget, self._giant.nbytes + self._budget // 4)
@@ -208,11 +224,11 @@ class MemoryBudget:
         if nbytes > self._disk_bytes or (usage := self.usage.of(key)) == -math.inf:
             return False
         disk = self._disk_bytes - self.on_disk - sum(entry.nbytes for entry in self._spilling) - nbytes
-        memory = self._granted // 4 - sum(entry.nbytes for entry in self._spilled.values())
+        memory = self._granted // 3 - self._residue
         for other in sorted(self._spilled, key=self.usage.of) if min(disk, memory) < 0 else ():
             if min(disk, memory) >= 0 or self.usage.of(other) > usage:
                 break
-            entry = self._spilled.pop(other)
+            entry = self._take_spilled(other)
             disk, memory, self.nbytes = (
                 disk + entry.on_disk,
                 memory + entry.nbytes,

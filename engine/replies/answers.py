@@ -65,11 +65,13 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
     kept = shown & (starts[answers + 1] > starts[answers])
     begins, weights = starts[answers[kept]] + 1, weights[kept]
     begins += _is_quote(flags[tokens[begins]])
-    holding, opening, heaviest = np.zeros((3, len(flags)), np.float32)
+    holding, opening, heaviest, usual = np.zeros((4, len(flags)), np.float32)
     _tally(corpus, begins, weights, holding, opening, heaviest)
+    openers, shares = view.derived(_usual_openings, growth=0.1)
+    usual[openers.astype(np.intp)] = shares
     return Answers(
         *_clauses(corpus, begins, weights),
-        Evidence(holding, opening, weights.sum(), view.derived(_usual_openings, growth=0.1)),
+        Evidence(holding, opening, weights.sum(), usual),
         answers[shown],
         likeness,
         bool(len(weights) and (strengths > BYSTANDER).any()),
@@ -77,14 +79,15 @@ def gather(view: View, corpus: Corpus, prompt: Prompt, state: np.ndarray) -> Ans
 
 
 def _usual_openings(view: View) -> np.ndarray:
-    """From an even sample of the messages."""
+    """The tokens that answers open with, and their shares, from an even sample of the messages."""
     rows, starts = np.flatnonzero(view.selected), view.rows.starts
     rows = rows[:: len(rows) // _USUAL_SAMPLE + 1].copy()  # a strided array would compile a second kernel
     _, answers, strengths = answers_to(Turns.of(view.rows), rows, np.zeros(len(rows), np.bool_))
     kept = view.shows(answers) & (starts[answers + 1] > starts[answers])
     holding, opening, heaviest = np.zeros((3, len(view.index.flags)), np.float32)
     _tally(Corpus.of(view), starts[answers[kept]] + 1, strengths[kept], holding, opening, heaviest)
-    return np.asarray(opening / max(1.0, float(opening.sum())), np.float32)
+    openers = np.flatnonzero(opening)
+    return np.array([openers, opening[openers] / max(1.0, float(opening.sum()))])
 
 
 @compiled(nogil=False)

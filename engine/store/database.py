@@ -159,8 +159,9 @@ class Database:
             return
         try:
             if self._pool is None:
-                self._require_file()
-                self._direct = self._direct or sqlite3.connect(str(self.file), timeout=1)
+                if not self._direct:
+                    self._require_file()
+                    self._direct = sqlite3.connect(str(self.file), timeout=1)
                 yield SqliteFastReader(self._direct, self.cipher)
             else:
                 async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
