@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntFlag
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from engine.keys import ChainKey
@@ -38,17 +39,19 @@ class Part:
     speaker: str = ""  # only what a file gives to this character, as a user typed the name
     weight: float = 1.0  # its share of a blend
 
-    @property
+    @cached_property
     def key(self) -> ChainKey:
         """The index that serves it."""
         return ChainKey.of_server(self.server) if self.server else self.scopes[0].key
 
-    @property
+    @cached_property
+    def chains(self) -> frozenset[ChainKey]:
+        return frozenset(scope.key for scope in self.scopes)
+
+    @cached_property
     def is_whole(self) -> bool:
         """Whether it takes every message of its chains."""
-        return not (self.member or self.speaker) and all(
-            scope.content is Content.ALL for scope in self.scopes
-        )
+        return not (self.member or self.speaker) and all(scope == Scope(scope.key) for scope in self.scopes)
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,9 @@ class Speech(commands.Cog):
             self._hinted[place] = None
             name = ctx.gate.bare(speaker).replace("`", "")
             notes.append(f"`as={f'"{name}"' if ' ' in name else name}` speaks in that character's own voice.")
-        await ctx.answer(self._sentences.compose(ctx, ask, said, notes), view=buttons_for(ask, ctx.author.id))
+        buttons = buttons_for(ask, ctx.author.id)
+        await ctx.answer(self._sentences.compose(ctx, ask, said, notes), view=buttons)
+        buttons.clear_items()  # they and their view refer to each other, which only the collector could free
 
 
 def _ask(start: str, about: bool, member: discord.User | None, *values: object) -> Ask:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum, auto
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from discord.abc import GuildChannel
@@ -20,6 +21,7 @@ from engine.selection import Content, Part, Scope, Selection
 _MENTION = re.compile(r"<(#|@!?)(\d{1,19})>")
 # The same words for an opt-out as for silence, so that nobody's choice is made public.
 NOTHING_OF_MEMBER = "I have learned nothing from that member here."
+_FALLBACKS = [Selection.of(DEFAULT), Selection.of(SAMPLE)]
 
 
 class Kind(StrEnum):
@@ -102,7 +104,7 @@ class Voices:
             if member or any(each.kind is not Kind.CHAIN for each in sources):
                 raise UserError("In a direct message, I can speak only from installed chains.")
             parts = tuple(Part((Scope(ChainKey(each.which)),), weight=each.weight) for each in sources)
-            fallbacks = [Selection.of(DEFAULT), Selection.of(SAMPLE)]
+            fallbacks = _FALLBACKS
             return Choice([Selection(parts)] if parts else fallbacks, self._preferences.of(None).ban_list)
         chosen, audience = self._preferences.of(home), Audience(home.guild)
         usual = sources_of(chosen.use)
@@ -119,14 +121,10 @@ class Voices:
             ) from None
         if any(part.member for part in parts) and not chosen.imitation:
             raise UserError("Imitating members is switched off here.")
-        borrowed = {scope.key.channel for part in parts for scope in part.scopes} - {0, home.id}
+        borrowed = {key.channel for part in parts for key in part.chains} - {0, home.id}
         lists = [own.ban_list for each in borrowed if (own := self._preferences[each]).has_own_bans(chosen)]
-        fallbacks = (
-            []
-            if sources or any(part.member for part in parts)
-            else [Selection.of(DEFAULT), Selection.of(SAMPLE)]
-        )
-        selections = list(dict.fromkeys([Selection(parts), *fallbacks]))
+        fallbacks = [] if sources or any(part.member for part in parts) else _FALLBACKS
+        selections = [first := Selection(parts), *(each for each in fallbacks if each != first)]
         return Choice(selections, chosen.ban_list.union(*lists) if lists else chosen.ban_list, resolve.hidden)
 
     async def open(
@@ -138,6 +136,11 @@ class Voices:
         selections = [each.narrowed(speaker=speaker) if speaker else each for each in choice.selections]
         listener = Listener(server, self._preferences.of(home).imitation)
         return self._library.voice(*selections, bans=choice.bans, listener=listener)
+
+
+@lru_cache(maxsize=1024)
+def _server_part(own: Scope, others: tuple[int, ...], server: int, member: int, weight: float) -> Part:
+    return Part((own, *(Scope(ChainKey.of_channel(each)) for each in others)), server, member, weight=weight)
 
 
 class _Objection(Exception):
@@ -158,8 +161,7 @@ class _Resolver:
         if kind is Kind.MEMBER:
             return self._member(which, weight, own)
         if kind is Kind.SERVER:
-            scopes = [Scope(ChainKey.of_channel(channel)) for channel in self._audible()]
-            return Part((own, *scopes), guild.id, member, weight=weight)
+            return _server_part(own, tuple(self._audible()), guild.id, member, weight)
         if kind is Kind.CHAIN:
             # Chat in a server's named chain keeps the audience of the channel where it was uploaded.
             uploads = None if ChainKey(which).is_installed else frozenset([home.id, *self._audible()])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.chain.batch import SLOT_SHIFT, place_codes
-from engine.chain.rows import Filter
+from engine.chain.rows import EVERYTHING, Filter
 from engine.library.loaded import Loaded, Member
 from engine.selection import Content, Part
 from engine.store import sources
@@ -15,6 +15,8 @@ _SORTS = int(Content.BOOKS), int(Content.EXPORTS), int(Content.HEARD)
 
 async def filter_for(database: Database, loaded: Loaded, part: Part, listener: int | None) -> Filter:
     """`listener` is the server that will hear it, or None for the operator."""
+    if part.is_whole and not part.key.is_installed and loaded.members.keys() <= part.chains:
+        return EVERYTHING
     groups, hidden = set[int](), set[int]()
     for key, content, channels in part.scopes:
         if not (member := loaded.members.get(key)):

@@ -161,8 +161,8 @@ class AsyncVoice:
         lenient = lenient and all(part.is_whole for part in selection.parts)
         # In one order for everyone, or two blends could each wait for the other's chain.
         for key in sorted({part.key for part in selection.parts}):
-            members = frozenset(
-                scope.key for part in selection.parts if part.key == key for scope in part.scopes
+            members = frozenset[ChainKey]().union(
+                *(part.chains for part in selection.parts if part.key == key)
             )
             held[key] = await stack.enter_async_context(self._cache.open(key, settled, members, lenient))
         for part in selection.parts:
