@@ -18,7 +18,7 @@ from engine.store import chains, events
 from engine.store.chains import ChainState, Stamp
 from engine.store.database import Database
 
-_FEW_EVENTS, _MOST_EVENTS = 100, 2000  # planned on the event loop; and laid over a chain at all
+_FEW_EVENTS, _MOST_EVENTS = 500, 2000  # planned on the event loop; and laid over a chain at all
 # What a lenient reader may lack. Adding each message as it comes would cost more than the sentences do.
 _LAG, _LAG_SHARE = 30, 500  # seconds; and one in so many bytes of the text
 
@@ -87,7 +87,11 @@ class ChainCache:
         if not (await self._is_current(entry.loaded, need) and entry.loaded):
             await entry.lock.readers_gone()
             began = next(self._moments)
-            await self._update(entry, need)
+            try:
+                await self._update(entry, need)
+            except BaseException:
+                entry.loaded = None  # half-way, the index is not to be trusted
+                raise
         assert entry.loaded
         entry.loaded.checked, entry.loaded.leniently = 0 if need.settled else began, need.lenient
 
@@ -124,12 +128,11 @@ class ChainCache:
 
     async def _update(self, entry: Entry, need: _Need) -> None:
         key, wanted, settled, _ = need
-        # If this fails half-way, the index is not to be trusted.
-        loaded, entry.loaded = entry.loaded, None
+        loaded = entry.loaded
         wanted |= loaded.asked if loaded else frozenset()
         for restoring in (False, True)[not loaded :]:
             if restoring:
-                loaded = None  # frees it first
+                loaded = entry.loaded = None  # frees it first
                 for member in wanted if key.server else ():
                     self._memory.release(member)
                 if (row := await chains.state_of(self._database, key)) and row.snapshot:

@@ -1,6 +1,7 @@
 """Shares the engine fairly between servers, and refuses requests that would only lengthen a queue."""
 
 import asyncio
+import threading
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from engine.errors import OverloadError
 
 MOST_WAITING, MOST_OF_ONE = 1000, 100  # requests: in all, and of one server
 _MANY = 4
+_SLOTS, _HELD = 2, 0.02  # threads at work; and seconds after which a job is not waited for
 _THREADS = 3  # of one server
 _BUSY = 150  # requests a second
 _LONG, _VERY_LONG = 0.008, 0.05  # seconds of processor time
@@ -18,9 +20,29 @@ _LONG, _VERY_LONG = 0.008, 0.05  # seconds of processor time
 _LEAST_REST, _MOST_REST = 3, 20
 
 
+class _Slots:
+    """Lets few threads work at once. Each one more takes the GIL from the event loop, which all wait for."""
+
+    def __init__(self) -> None:
+        self._free, self._taken_at = threading.Semaphore(_SLOTS), 0.0
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        """Goes ahead without one if long jobs hold them all."""
+        while not (taken := self._free.acquire(timeout=_HELD)) and monotonic() < self._taken_at + _HELD:
+            pass
+        self._taken_at = monotonic() if taken else self._taken_at
+        try:
+            yield
+        finally:
+            if taken:
+                self._free.release()
+
+
 class RequestLimiter:
     def __init__(self) -> None:
         self._turns: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
+        self._slots = _Slots()
         self._waiting: Counter[int] = Counter()
         self._latest: deque[tuple[float, int]] = deque(maxlen=_BUSY)  # requests' times and servers
         self._job_times: dict[int, float] = {}  # a moving average, while a server has requests waiting
@@ -35,11 +57,12 @@ class RequestLimiter:
 
         def timed() -> Result:
             nonlocal spent
-            started = thread_time()
-            try:
-                return job()
-            finally:
-                spent = thread_time() - started
+            with self._slots.taken():
+                started = thread_time()
+                try:
+                    return job()
+                finally:
+                    spent = thread_time() - started
 
         async with self.turn("threads", server, _THREADS):
             if single := self._is_slow(server) and self.turn(None, server):
