@@ -23,6 +23,7 @@ from numba.core.runtime import rtsys
 
 _ROOT = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"^(?:lazy )?from (engine[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+_ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _CHECKSUM = hashlib.sha256().digest_size
 
 
@@ -89,7 +90,7 @@ def compiled[Function: Callable[..., Any]](
     """Compile on first use, without the GIL, and keep the machine code in the user's cache folder."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = numba.njit(nogil=nogil, error_model="numpy", **options)(function)
+        dispatcher: Any = numba.njit(nogil=nogil, **_ALWAYS, **options)(function)
         dispatcher._cache = _Cache(function, options.get("_nrt", True))
         # A kernel would otherwise be compiled again for each constant that another passes to it.
         template = dispatcher.get_call_template

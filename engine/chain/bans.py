@@ -54,9 +54,13 @@ def is_prefix(text: str) -> bool:
 
 def _words_in(chunk: str) -> set[tuple[str, Span]]:
     """Each way of finding a word in a run without spaces, as in "@name", "b@d" and "b.a.d"."""
-    found = {(word[0], word.span()) for pattern in (_WORD, _LEET_WORD) for word in pattern.finditer(chunk)}
+    found = {
+        (word[0], word.span())
+        for pattern in (_WORD, _LEET_WORD)
+        for word in pattern.finditer(chunk, concurrent=False)
+    }
     if len(found) > 1 and not _APOSTROPHE.search(chunk):
-        found.add(("".join(_WORD.findall(chunk)), (0, len(chunk))))
+        found.add(("".join(_WORD.findall(chunk, concurrent=False)), (0, len(chunk))))
     return found
 
 
@@ -112,14 +116,14 @@ class Bans:
 
     def _spans(self, text: str) -> Iterator[Span]:
         if self._literal:
-            yield from (found.span() for found in self._literal.finditer(text))
+            yield from (found.span() for found in self._literal.finditer(text, concurrent=False))
         if not self._keys.isdisjoint(chain.from_iterable(map(_keys, text.split()))):
             for chunk in re.finditer(r"\S+", text):
                 if not self._keys.isdisjoint(_keys(chunk[0])):
                     for word, (start, end) in _words_in(chunk[0]):
                         yield from self._from(text, word, chunk.start() + start, chunk.start() + end)
         for run in _SPELT_OUT.finditer(text) if self._keys else ():
-            letters = list(_WORD.finditer(text, *run.span()))
+            letters = list(_WORD.finditer(text, *run.span(), concurrent=False))
             for first, letter in enumerate(letters):
                 for last in range(first + 2, min(len(letters), first + _LONGEST_SPELT)):
                     word = "".join(each[0] for each in letters[first : last + 1])

@@ -101,5 +101,5 @@ if __name__ == "__main__":
             np.arange(20_000, dtype=np.int32) % 100,
             ["", *map(str, range(1, 100))],
             Recipe(epochs=1, threads=1),
-        )
+        ).similar("1")
         exercise_the_rest()

@@ -17,6 +17,7 @@ from engine.library.learner import Learner
 from engine.library.limiter import RequestLimiter
 from engine.library.loader import Loader
 from engine.library.memory import MemoryBudget
+from engine.library.precedence import Precedence, Training
 from engine.library.snapshots import Snapshots
 from engine.library.spill import spill_folder
 from engine.library.vectors import VectorStore
@@ -45,7 +46,7 @@ class Library:
         self.memory = MemoryBudget(
             memory_mb << 20, disk_mb << 20, lambda: None if database.cipher.check else folder
         )
-        self.limiter = RequestLimiter()
+        self.limiter, self._precedence = RequestLimiter(), Precedence()
         self.learner, self.loader = Learner(database, limits), Loader(database, self.limiter)
         self.cache = ChainCache(database, self.learner, self.loader, self.memory)
         self.snapshots = Snapshots(database, self.cache, self.loader, self.memory)
@@ -99,21 +100,21 @@ class Library:
         progress: Callable[[str], None] = lambda stage: None,
     ) -> list[File]:
         """Add all the documents or none, and report on each. `progress` is called from any thread."""
-        key, stop = upload.key, threading.Event()
-        try:
-            read = await asyncio.to_thread(_read, documents, self.limits, progress, stop)
-        finally:
-            stop.set()
-        progress("Storing")
-        indexer = Indexer()  # a new chain is indexed as it is stored, which spares reading it back
-        # From "Indexing" on, cancelling may not undo it.
-        if new := await files.record(
-            self.database, upload, read, self.limits, indexer.add, lambda: progress("Indexing")
-        ):
-            await self.snapshots.adopt(new, indexer.finish())
-        if any(file.renewed for file in read):
-            await self.forget.scrub()
-        await self.prepare(key)
+        with self._precedence.training() as training:
+            key, stop = upload.key, threading.Event()
+            try:
+                read = await asyncio.to_thread(_read, documents, self.limits, progress, stop, training)
+            finally:
+                stop.set()
+            progress("Storing")
+            indexer = Indexer()  # a new chain is indexed as it is stored, which spares reading it back
+            # From "Indexing" on, cancelling may not undo it.
+            hooks = files.Hooks(training.paused, indexer.add, lambda: progress("Indexing"))
+            if new := await files.record(self.database, upload, read, self.limits, hooks):
+                await self.snapshots.adopt(new, indexer.finish())
+            if any(file.renewed for file in read):
+                await self.forget.scrub()
+            await self.prepare(key)
         return read
 
     async def prepare(self, key: ChainKey) -> None:
@@ -159,7 +160,11 @@ async def open_library(
 
 
 def _read(
-    documents: Iterable[Document], limits: Limits, progress: Callable[[str], None], stop: threading.Event
+    documents: Iterable[Document],
+    limits: Limits,
+    progress: Callable[[str], None],
+    stop: threading.Event,
+    training: Training,
 ) -> list[File]:
     read, size, count, tokens = [], 0, 0, 0
     for document in documents:
@@ -170,6 +175,7 @@ def _read(
             size, count, tokens = size + len(block.data), count + len(listed), tokens + block.tokens()
             height = max(50, min(4096, len(listed) * (1 << 20) // (len(block.data) + 1)))
             limits.check_chain(size, count, tokens)
+            training.pause()
             if stop.is_set():
                 raise CancelledError("Training was cancelled.")
             progress(f"Reading {document.name}: {file.length:,} messages")

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.errors import StoreError
 from engine.keys import ChainKey
@@ -37,6 +37,12 @@ class Upload:
     verified: bool = False  # vouches for their authors, who then feed `@member`
 
 
+class Hooks(NamedTuple):
+    before_block: Callable[[], Awaitable[None]]  # called while no lock is held
+    stored: Callable[[list[Any]], Awaitable[None]]  # only for an empty chain: a block, as a `Batch`'s fields
+    finishing: Callable[[], None]
+
+
 @dataclass
 class _Planned:
     file: File
@@ -49,13 +55,9 @@ async def record(
     upload: Upload,
     files: list[File],
     limits: Limits,
-    on_stored: Callable[[list[Any]], Awaitable[None]],
-    on_finishing: Callable[[], None],
+    hooks: Hooks,
 ) -> ChainState | None:
-    """Store all of the files or none. Returns the chain's new state if it holds nothing else.
-
-    Only for an empty chain, `on_stored` gets each block's messages as the fields of a `Batch`.
-    """
+    """Store all of the files or none. Returns the chain's new state if it holds nothing else."""
     growth = chains.Growth(limits)
     async with staging.claim(database, upload.key, upload.guild) as (transaction, chain):
         await growth.survey(transaction, {upload.guild or chain.guild_id or 0})
@@ -67,6 +69,7 @@ async def record(
             blocks.reverse()
             while blocks:
                 block, columns = blocks.pop(), []
+                await hooks.before_block()
                 async with staging.step(database, chain, len(block.sizes)) as transaction:
                     held = each.known - len(numbers)
                     # Numbered only now, so that `texts` is appended to whoever wrote between the steps.
@@ -82,7 +85,7 @@ async def record(
                 if columns:
                     batch = _report(each.file, upload, each.source.id, columns)
                     if not chain.size:
-                        await on_stored(batch)
+                        await hooks.stored(batch)
         async with staging.step(database, chain) as transaction:
             alone = await staging.publish(transaction, chain, sum(file.messages for file in files), size)
             for each in (each for each in planned if each.file.messages):
@@ -96,7 +99,7 @@ async def record(
             unshared = {"shared": None} if any(file.has_chat for file in files) else {}
             await chains.change(transaction, chain.id, guild_id=upload.guild or chain.guild_id, **unshared)
             state = (await chains.named(transaction, [chain.key]))[chain.key]
-            on_finishing()
+            hooks.finishing()
     except BaseException:
         with suppress(StoreError):  # then the next training or chore does it
             await staging.discard(database, chain)

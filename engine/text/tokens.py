@@ -19,6 +19,7 @@ from engine.text.context import (
     SOUTHEAST_ASIAN,
     mark_context,
 )
+from engine.text.patterns import brief
 
 BEFORE, AFTER, BETWEEN = "\x01", "\x02", "\x03"
 APART = "\x05"  # touches neither, as in French
@@ -59,7 +60,7 @@ _ELIDED = (
     "[cdjlmnst]|(?:jus|lors|puis|quoi|quel)?qu|(?:a|da|de|ne|su|que|co)ll|un|quest|com|cos|dov|anch|senz"
 )
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{_CJK}]]"
-_PIECE = regex.compile(
+_PIECES = brief(
     rf"""(?V1x)
     ( <a?:\w+:\d+> | (?<!\w):[a-zA-Z]\w+:(?!\w)                        # custom emoji, :shortcode:
     | (?=\p{{Extended_Pictographic}}|\p{{Regional_Indicator}}|[0-9\#*]\ufe0f?\u20e3)\X
@@ -72,9 +73,10 @@ _PIECE = regex.compile(
       (?: \(\) | \+\+ | (?<=\d)% | (?<=^[^']*(?:s|in))' )?
     )
     | ( \.{{2,}} | -{{2,}} | [!?]+ | \*{{1,3}} | __? | ~~ | \|\| | \X )
-    """
+    """,
+    "findall",
 )
-# The commonest shapes that `_PIECE`, which is slow, would take as one word and perhaps a mark.
+# The commonest shapes that `_PIECES`, which is slow, would take as one word and perhaps a mark.
 _PLAIN = re.compile(r"([@#]?[A-Za-z0-9]+(?:(?:[-./]|'(?![aeiouhyAEIOUH]))[A-Za-z0-9]+)*)([,;:!?]?)").fullmatch
 _QUOTED = re.compile(
     r"([“\"]?)([A-Za-z]+(?:(?:-|['’](?![aeiouhyAEIOUHY]))[A-Za-z]+)*)([.,;:!?]?)([”\"]?)"
@@ -88,14 +90,12 @@ _ASCII_FACE = re.compile(
 _CURLY = re.compile(
     rf"(?<![\w.,!?…])“|“(?=\w)|”|‘|ʼ|(?<!\w)(?i:{_ELIDED})’(?=(?i:[aeiouhàâéèêëîïôùûœæìò]|y\b))|’"
 )
-_HAS_CJK = regex.compile(rf"[{_CJK}\u3001-\u303f\uff01-\uff65]").search
-_IS_UNSPACED = regex.compile(
-    rf"[{_CJK}{SOUTHEAST_ASIAN}\u3001-\u303f]|(?![\p{{L}}\p{{N}}])[\uff01-\uff65]"
-).match
-_HAS_LETTER = regex.compile(r"[\p{L}\p{N}]").search
-_INITIALS = regex.compile(r"(?:\p{Lu}\.)*\p{Lu}").fullmatch
-_IS_TERMINAL = regex.compile(r"[\p{Sentence_Terminal}…]+").fullmatch
-_IS_EMOJI = regex.compile(r"\p{Extended_Pictographic}|\p{Regional_Indicator}").match
+_HAS_CJK = brief(rf"[{_CJK}\u3001-\u303f\uff01-\uff65]", "search")
+_IS_UNSPACED = brief(rf"[{_CJK}{SOUTHEAST_ASIAN}\u3001-\u303f]|(?![\p{{L}}\p{{N}}])[\uff01-\uff65]", "match")
+_HAS_LETTER = brief(r"[\p{L}\p{N}]", "search")
+_INITIALS = brief(r"(?:\p{Lu}\.)*\p{Lu}", "fullmatch")
+_IS_TERMINAL = brief(r"[\p{Sentence_Terminal}…]+", "fullmatch")
+_IS_EMOJI = brief(r"\p{Extended_Pictographic}|\p{Regional_Indicator}", "match")
 _NAMED_EMOJI = re.compile(r"<a?:\w+:\d+>|:\w{2,}:").fullmatch
 _INNER_APOSTROPHE = regex.compile(r"(?<=\p{Latin})[’ʼ](?=\p{Latin})")
 _EMOJI_STYLES = dict.fromkeys([0xFE0F, *range(0x1F3FB, 0x1F400)])  # "in colour", and the skin tones
@@ -161,7 +161,7 @@ def _takes_period(word: str) -> bool:
 
 
 def _split(chunk: str, cjk: bool) -> list[str]:
-    pieces = _PIECE.findall(chunk)
+    pieces = _PIECES(chunk)
     words = [place for place, (word, _) in enumerate(pieces) if word]
     if not words:
         return _split_marks(chunk, [mark for _, mark in pieces], cjk)

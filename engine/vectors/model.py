@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from itertools import islice, pairwise
 from typing import Self, TextIO
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from engine.errors import UnknownWordError
 from engine.text.spelling import near_spellings
+lazy from engine.vectors.nearest import NearestRows
 
 Allowed = Callable[[str], bool]
 
@@ -19,19 +21,6 @@ NEIGHBOURS_ON_MAP = 60
 
 def _any_word(word: str) -> bool:
     return True
-
-
-def _best_first(scores: np.ndarray, expected: int) -> Iterator[int]:
-    """Every row, from the highest score down, sorting little more than the caller reads."""
-    ceiling = np.inf
-    while ceiling > -np.inf:
-        # At least `expected` scores reach the sample's `expected`th best, and not many more.
-        sample = scores[::16]
-        floor = np.partition(sample, -expected)[-expected] if expected < len(sample) else -np.inf
-        rows = np.flatnonzero(scores >= floor)
-        rows = rows[scores[rows] < ceiling]
-        yield from rows[np.argsort(-scores[rows], kind="stable")].tolist()
-        ceiling, expected = floor, expected * 8
 
 
 class Vectors:
@@ -45,7 +34,11 @@ class Vectors:
         self.matrix = matrix
         self._rows = {word: row for row, word in enumerate(words)}
         objects = (words, self._rows, *words, *self._rows.values())
-        self.nbytes: int = matrix.nbytes + sum(map(sys.getsizeof, objects))
+        self.nbytes: int = matrix.nbytes * 5 // 4 + sum(map(sys.getsizeof, objects))
+
+    @cached_property
+    def _index(self) -> NearestRows:
+        return NearestRows(self.matrix)
 
     def row(self, word: str) -> int | None:
         return self._rows.get(word)
@@ -110,8 +103,7 @@ class Vectors:
     def _nearest(
         self, vector: np.ndarray, skip: Collection[str], allowed: Allowed
     ) -> Iterator[tuple[str, float]]:
-        scores = self.matrix @ vector
-        for row in _best_first(scores, 12):
+        for row, score in self._index.of(vector):
             word = self.words[row]
             if word not in skip and allowed(word):
-                yield word, float(scores[row])
+                yield word, score
