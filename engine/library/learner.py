@@ -124,9 +124,9 @@ class Learner:
         """Call before requesting a page of history, for `MessageEvent.seen`."""
         return await chains.clock(self._database)
 
-    async def known_ids(self, channel: int, first: int, last: int) -> set[int]:
-        """What is stored from a channel or thread between two ids, to compare with what history shows."""
-        return await events.known_ids(self._database, channel, first, last)
+    async def known_ids(self, chain: int, channel: int, first: int, last: int) -> set[int]:
+        """What is stored from a chain's channel or thread between two ids, to compare with history."""
+        return await events.known_ids(self._database, ChainKey.of_channel(chain), channel, first, last)
 
     async def close(self) -> None:
         try:

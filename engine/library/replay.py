@@ -77,15 +77,32 @@ async def follow(
     if not _is_quick(members, states):
         return False
     planned = {event.chain for event in plan.fresh} | {row.chain_id for row in plan.stale} if plan else set()
+    pages = await _heard_in_several(database, members, states)
     for key, member in members.items():
         state = states[key]
-        if member.state.version != state.version and not await _replay(database, pending, member, state):
+        if page := pages.get(state.id):
+            await _note_stored(pending, member, Batch(*page.columns(database.cipher)))
+        elif member.state.version != state.version and not await _replay(database, pending, member, state):
             return False
         member.state = state
         if plan and (member.ahead or key.channel in planned or state.id in planned):
             await _lay_over(pending, member, plan)
     await pending.apply()
     return True
+
+
+async def _heard_in_several(
+    database: Database, members: dict[ChainKey, Member], states: dict[ChainKey, ChainState]
+) -> dict[int, changes.Page]:
+    """The few new messages of a server's channels, as a query for each would keep its readers waiting."""
+    spans = [
+        (own.state, states[key]) for key, own in members.items() if own.state.version != states[key].version
+    ]
+    spans = [(then, now) for then, now in spans if now.erased <= then.version]
+    if len(spans) < 2 or sum(now.messages - then.messages for then, now in spans) >= _FEW:
+        return {}
+    pages = await changes.heard(database, spans, max(own.state.version for own in members.values()))
+    return {chain: page for chain, page in pages.items() if all(page.screened)}
 
 
 def _is_quick(members: dict[ChainKey, Member], states: dict[ChainKey, ChainState]) -> bool:
@@ -109,16 +126,20 @@ async def _replay(database: Database, pending: _Changes, member: Member, state: 
     async for page in changes.added(database, state, after, few):
         small = few and all(page.screened)
         batch = Batch(*(page.columns(cipher) if small else await asyncio.to_thread(page.columns, cipher)))
-        outdated = []
-        if ahead:  # nearly always, they were stored just as they are shown
-            stored = zip(batch.keys, batch.texts, strict=True)
-            outdated = [key for key, text in stored if ahead.get(key, text) != text]
-            shown = ahead.keys() - outdated
-            for key in batch.keys:
-                ahead.pop(key, None)
-            batch = batch.without(shown)
-        await pending.note(member, outdated, batch)
+        await _note_stored(pending, member, batch)
     return True
+
+
+async def _note_stored(pending: _Changes, member: Member, batch: Batch) -> None:
+    outdated, ahead = [], member.ahead
+    if ahead:  # nearly always, they were stored just as they are shown
+        stored = zip(batch.keys, batch.texts, strict=True)
+        outdated = [key for key, text in stored if ahead.get(key, text) != text]
+        shown = ahead.keys() - outdated
+        for key in batch.keys:
+            ahead.pop(key, None)
+        batch = batch.without(shown)
+    await pending.note(member, outdated, batch)
 
 
 async def _lay_over(pending: _Changes, member: Member, plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """What a chain has gained and lost since a version."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ _ERASED = (
     .limit(_PAGE)
 )
 _HORIZON = select(chains.c.horizon).where(chains.c.id == bindparam("chain"))
-_ADDED = (
+_MESSAGES = (
     select(
         messages.c.seq,
         MESSAGE_KEY,
@@ -41,10 +42,18 @@ _ADDED = (
         messages.c.screened,
     )
     .join(texts, texts.c.seq == messages.c.seq)
-    .where(messages.c.chain_id == bindparam("chain"), messages.c.size > 0)
+    .where(messages.c.size > 0)
+)
+_ADDED = (
+    _MESSAGES.where(messages.c.chain_id == bindparam("chain"))
     .where(messages.c.seq.between(bindparam("first"), bindparam("last")))
     .where(func.coalesce(messages.c.source_id, 0) < bindparam("staged", type_=BigInteger))
     .order_by(messages.c.seq)
+    .limit(_PAGE)
+)
+_HEARD = (
+    _MESSAGES.add_columns(messages.c.chain_id)
+    .where(messages.c.seq > bindparam("after", type_=BigInteger), messages.c.source_id.is_(None))
     .limit(_PAGE)
 )
 
@@ -100,6 +109,26 @@ async def added(
         if len(rows) < _PAGE:
             return
         after, few = rows[-1][0], False
+
+
+async def heard(
+    database: Database, spans: Sequence[tuple[ChainState, ChainState]], after: int
+) -> dict[int, Page]:
+    """What `added` would give between two states of each chain, in one query; by the chain's id.
+
+    It looks only for messages heard after a tick, and leaves out a chain whose growth they do not explain.
+    """
+    found = defaultdict(list)
+    async with database.fast_read() as reader:
+        ids = [now.id for _, now in spans]
+        for row in await reader.having(_HEARD, messages.c.chain_id, ids, {"after": after}):
+            found[row[-1]].append(row[:-1])
+    pages = {}
+    for then, now in spans:
+        rows = sorted(row for row in found[now.id] if then.version < row[0] <= now.version)
+        if now.erased <= then.version and len(rows) == now.messages - then.messages > 0:
+            pages[now.id] = Page._make(zip(*rows, strict=True))
+    return pages
 
 
 async def erased(database: Database, chain_id: int, after: int, version: int) -> list[int] | None:

@@ -117,7 +117,8 @@ class Database:
         self.cipher = Cipher()
         self._writer = asyncio.Lock()  # first come, first served, which SQLite's own lock is not
         self._direct: sqlite3.Connection | None = None
-        self._pool = None if self.is_sqlite else make_pool(url)
+        self._url, self._pooling = url, asyncio.Lock()
+        self._pool: Any = None
         self._inode = self._identity()
 
     def _identity(self) -> int | None:
@@ -137,7 +138,7 @@ class Database:
         if self._direct:
             self._direct.close()
         if self._pool is not None:
-            await (await self._pool).close()
+            await self._pool.close()
         await self.engine.dispose()
 
     @asynccontextmanager
@@ -158,13 +159,16 @@ class Database:
                 yield reader
             return
         try:
-            if self._pool is None:
+            if self.is_sqlite:
                 if not self._direct:
                     self._require_file()
                     self._direct = sqlite3.connect(str(self.file), timeout=1)
                 yield SqliteFastReader(self._direct, self.cipher)
             else:
-                async with (await self._pool).acquire(timeout=LOCK_SECONDS) as connection:
+                if self._pool is None:
+                    async with self._pooling:
+                        self._pool = self._pool or await make_pool(self._url)
+                async with self._pool.acquire(timeout=LOCK_SECONDS) as connection:
                     yield PostgresFastReader(connection, self.cipher)
         except Exception as error:
             raise (explain(error) or error) from None

@@ -15,6 +15,7 @@ from engine.errors import BusyError, StoreError
 PAGE_SIZE = 4096
 LOCK_SECONDS = 30
 _CONNECTIONS = 3  # in a pool: each holds a cache on SQLite, and small PostgreSQL plans allow few
+_READERS = 4
 
 # asyncpg would pass any other parameter to the server as a setting, which refuses the connection.
 _CLIENT_OPTIONS = {"host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey", "sslpassword", "sslcrl"}
@@ -59,14 +60,22 @@ def make_engine(url: str) -> AsyncEngine:
     )
 
 
-def make_pool(url: str) -> Any:
-    """PostgreSQL connections for small reads, which thus never wait behind long ones. Await it first."""
+async def make_pool(url: str) -> Any:
+    """PostgreSQL connections for small reads, which thus never wait behind long ones."""
 
     async def keep(connection: Any) -> None:
         """Reads leave nothing to reset."""
 
-    return asyncpg.create_pool(
-        **_postgres(_parse(url)), min_size=0, max_size=_CONNECTIONS, reset=keep, command_timeout=LOCK_SECONDS
+    options = _postgres(_parse(url))
+    probe = await asyncpg.connect(**options)
+    try:
+        # A pooler makes up the process id that it announces. Without one, keeping statements saves a trip.
+        if await probe.fetchval("SELECT pg_backend_pid()", timeout=LOCK_SECONDS) == probe.get_server_pid():
+            options["statement_cache_size"] = 100
+    finally:
+        probe.terminate()
+    return await asyncpg.create_pool(
+        **options, min_size=0, max_size=_READERS, reset=keep, command_timeout=LOCK_SECONDS
     )
 
 

@@ -18,6 +18,7 @@ from engine.store.erasure import erase
 from engine.store.queries import Source
 from engine.store.tables import erasures, messages, texts
 
+_SCANNED = 20_000  # messages of a chain that are quick to read through
 _TEXTS = select(texts)
 _LIFT = delete(erasures).where(
     erasures.c.chain_id == bindparam("chain"), erasures.c.key == bindparam("id"), erasures.c.final
@@ -179,7 +180,12 @@ async def _add(
     return refusals
 
 
-async def known_ids(database: Database, channel: int, first: int, last: int) -> set[int]:
+async def known_ids(database: Database, key: ChainKey, channel: int, first: int, last: int) -> set[int]:
     """The stored messages that the bot read in a channel or thread, with ids in this closed range."""
+    if not (state := await chains.state_of(database, key)):
+        return set()
     query = select(messages.c.discord_id).where(messages.c.discord_id.between(first, last))
+    # A quiet channel's range spans most of what every other has said. SQLite would always scan the chain.
+    if not database.is_sqlite or state.messages < _SCANNED or first <= 1:
+        query = query.where(messages.c.chain_id == state.id)
     return {found for (found,) in await database.rows(query.where(messages.c.channel_id == channel))}

@@ -26,13 +26,14 @@ class Source:
         return next(iter(await self.rows(statement, parameters)), None)
 
     async def having(
-        self, query: Select[Any], column: ColumnElement[Any], values: Iterable[Any]
+        self, query: Select[Any], column: ColumnElement[Any], values: Iterable[Any], parameters: Any = None
     ) -> Sequence[Any]:
         """A constant query's rows with one of these values. They go as one parameter, which binds faster."""
         if not (listed := list(values)):
             return []
         statement = _among(query, column, self.is_sqlite)
-        return await self.rows(statement, {"values": json.dumps(listed) if self.is_sqlite else listed})
+        bound = {"values": json.dumps(listed) if self.is_sqlite else listed}
+        return await self.rows(statement, bound | (parameters or {}))
 
 
 @functools.cache

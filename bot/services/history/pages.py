@@ -120,7 +120,7 @@ class HistoryReader:
 
     async def _drop_missing(self, scan: Scan, place: int, ids: list[int], last: int) -> None:
         """Erase what is stored, but absent from the range that a page covers."""
-        missing = await self._learner.known_ids(place, ids[-1] if ids else 0, last) - set(ids)
+        missing = await self._learner.known_ids(scan.home.id, place, ids[-1] if ids else 0, last) - set(ids)
         # An empty page may be a permission that was withdrawn this instant.
         ends = {min(missing), max(missing)} if missing and not ids else ()
         if all([await self._is_gone(place, message) for message in ends]):
