@@ -192,6 +192,10 @@ class Ravenry(commands.AutoShardedBot):
     async def on_ready(self) -> None:
         log.info("Ready as %s; servers: %d.", self.user, len(self.guilds))
 
+    def serves(self, guild: int) -> bool:
+        """Whether a server is on one of this process's shards."""
+        return self.shard_ids is None or (guild >> 22) % (self.shard_count or 1) in self.shard_ids
+
     @property
     def invite_link(self) -> str:
         return discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)

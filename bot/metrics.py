@@ -39,6 +39,7 @@ async def serve_metrics(bot: commands.AutoShardedBot, library: Library, address:
             "waiting_events": library.learner.backlog,
             "loaded_chains": len(library.memory.loaded()),
             "loaded_chain_bytes": library.memory.nbytes,
+            "spilled_chain_bytes": library.memory.on_disk,
             "resident_bytes": runtime.own_memory(),
         }
         lines = [f"# TYPE ravenry_{name} gauge\nravenry_{name} {value}\n" for name, value in gauges.items()]

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 
 import aiohttp
@@ -14,7 +15,7 @@ from bot.client import Ravenry
 from bot.metrics import serve_metrics
 from config.errors import SettingsError
 from config.settings import Settings
-from engine.errors import UserError
+from engine.errors import StoreError, UserError
 from engine.library import Maintenance, compile_all, is_compiled, load_kernels, open_library
 from engine.limits import Limits
 
@@ -117,7 +118,8 @@ async def _compile(bot: Ravenry) -> None:
 
 
 async def _preload(bot: Ravenry) -> None:
-    await bot.library.preload()
+    with suppress(StoreError):
+        await bot.library.preload(bot.serves)
     await bot.wait_until_ready()
     runtime.after_start()
 

@@ -83,6 +83,11 @@ class Chain:
         return self.size - int(self.rows.starts[self._built_rows]) + len(self._whole.dead)
 
     @property
+    def holds_erased(self) -> bool:
+        """Whether its arrays still have the tokens of a message that is gone."""
+        return not (self.rows.states[: self.rows.count] & PRESENT).all()
+
+    @property
     def unsorted(self) -> int:
         """How many positions lie outside the main orders, all of which a change may have to copy."""
         return sum(len(part.tail) + len(part.dead) for part in (self._whole, *self._subsets.values()))

@@ -126,10 +126,11 @@ class Library:
             if merged:
                 self.memory.release(key)
 
-    async def preload(self) -> None:
+    async def preload(self, serves: Callable[[int], bool] = lambda server: True) -> None:
         """Load the stored indexes that changed last, for a few seconds, so that first commands need not."""
         async with self.database.reading() as reader:
-            states = [state for state in await chains.matching(reader) if state.snapshot]
+            stored = [state for state in await chains.matching(reader) if state.snapshot]
+        states = [state for state in stored if not state.guild_id or serves(state.guild_id)]
         merged, end = {state.key.server for state in states} - {0}, time.monotonic() + _PRELOADING
         for state in sorted(states, key=lambda state: -max(state.version, state.snapshot)):
             if time.monotonic() > end or not self.memory.has_room():

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _PAUSE, _LONGEST_PAUSE = 3, 2.0  # after a rebuild: times as long as it took, and seconds at most
 _RENEWING, _RENEWED = 40, 10 << 20  # seconds for which a scrub waits for that; and the most text, in bytes
 _LONGEST_UNSTORED = 900  # seconds
+_SPILLED_ERASED = 3600  # seconds for which a spill file may keep erased text
 _RETRAIN_LEASE = 3600
 _LOG_KEPT = 6  # runs of `prune_logs` for which idle copies of a chain can still follow its log
 _ROW = tables.chains.c
@@ -129,12 +130,10 @@ class Maintenance:
 
 
 def _needs_rebuild(key: ChainKey, loaded: Loaded, stored: set[ChainKey]) -> bool:
-    chain = loaded.chain
+    chain, age = loaded.chain, time.monotonic() - loaded.built_at
     if chain.drift > max(10_000, chain.size // 16):
         return True
-    # Every deletion costs a chain its snapshot, so a large one waits longer for the next.
-    return (
-        bool(loaded.members)
-        and key not in stored
-        and time.monotonic() - loaded.built_at > min(chain.size / 1000, _LONGEST_UNSTORED)
-    )
+    if loaded.spilled and age > _SPILLED_ERASED and chain.holds_erased:
+        return True
+    # A deletion may cost a chain its snapshot, so a large one waits longer for the next.
+    return bool(loaded.members) and key not in stored and age > min(chain.size / 1000, _LONGEST_UNSTORED)

@@ -63,8 +63,10 @@ class MemoryBudget:
     def fit_into(self, nbytes: int) -> None:
         """Take what the process has grown by in all. Chains make way for the part that is not theirs."""
         self._crowding = max(0, nbytes - self.nbytes)
-        for key in [key for key in self._spilled if self.usage.of(key) == -math.inf]:
-            self.release(key)
+        spills = self.spills
+        for key, entry in (self._entries | self._spilled).items():
+            if entry.on_disk and (not spills or self.usage.of(key) == -math.inf):
+                self.release(key)
         self._evict()
 
     def loaded(self) -> dict[ChainKey, Loaded]:

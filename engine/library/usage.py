@@ -24,4 +24,6 @@ class Usage:
             self._swept = now
 
     def of(self, key: ChainKey) -> float:
-        return self._scores.get(key, -math.inf)
+        """Minus infinity, if it has not been used for some ten minutes."""
+        score = self._scores.get(key, -math.inf)
+        return score if score > monotonic() / _FADING - _FORGOTTEN else -math.inf

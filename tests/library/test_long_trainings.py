@@ -1,12 +1,13 @@
 """A training is stored in steps, between which others may write; and is still all or nothing."""
 
 import asyncio
+import threading
 from contextlib import asynccontextmanager
 
 import pytest
 
 from engine.errors import UserError
-from engine.library import Maintenance, Upload, open_library
+from engine.library import Maintenance, Upload, open_library, precedence
 from engine.messages import Message
 from engine.options import Criteria
 from engine.readers import Document
@@ -14,7 +15,18 @@ from engine.selection import Selection
 from engine.store import files, staging
 from tests.corpora import babble
 from tests.killing import census
-from tests.library.helpers import CHANNEL, GUILD, KEY, hear, heard, known, stored_bytes, train, voice_of
+from tests.library.helpers import (
+    CHANNEL,
+    GUILD,
+    KEY,
+    hear,
+    heard,
+    key_of,
+    known,
+    stored_bytes,
+    train,
+    voice_of,
+)
 
 
 @pytest.fixture
@@ -125,3 +137,28 @@ async def test_forgetting_it_leaves_no_trace_though_others_wrote_between_its_ste
     await train(library, CHANNEL, "\n".join(f"zqx {line}" for line in babble(20_000, 500)))
     await library.forget.messages([KEY], Criteria(file="file.txt"))
     assert b"zqx" not in stored_bytes(tmp_path)
+
+
+async def test_a_long_training_pauses_for_a_short_one(library, monkeypatch):
+    monkeypatch.setattr(precedence, "_LONGEST_PAUSE", 60)
+    now, taken, reading = [0.0], [], threading.Event()
+    monkeypatch.setattr(precedence, "monotonic", lambda: now[0])
+
+    def endless():
+        for at in range(20_000):
+            if at == 1:
+                now[0] = 1.0
+                assert reading.wait(30)
+            taken.append(at)
+            yield Message(f"line {at}")
+
+    def few():
+        reading.set()
+        yield Message("short")
+
+    long = asyncio.create_task(library.train(Upload(KEY, GUILD), [Document("a", "json", endless())]))
+    while not now[0]:
+        await asyncio.sleep(0.01)
+    await library.train(Upload(key_of("short")), [Document("b", "json", few())])
+    assert len(taken) == 100
+    assert (await long)[0].messages == 20_000

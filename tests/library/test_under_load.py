@@ -17,6 +17,7 @@ from engine.library import limiter, usage
 from engine.library.library import open_library
 from engine.library.maintenance import Maintenance
 from engine.limits import Limits
+from engine.options import Request
 from engine.selection import Selection
 from engine.store import chains, tables
 from engine.store.events import DeleteEvent
@@ -198,7 +199,7 @@ def ask(library, key, server, prefix):
     return asyncio.create_task(voice_of(library, Selection.of(key_of(key)), listener=server).complete(prefix))
 
 
-async def test_a_server_gets_one_thread(library, monkeypatch):
+async def test_a_server_gets_one_thread_until_its_jobs_prove_short(library, monkeypatch):
     await stock(library, range(1, 6))
     gate = Gate(monkeypatch)
     heavy = [ask(library, key, 1, "slow") for key in range(1, 5)]
@@ -247,3 +248,18 @@ async def test_requests_past_the_limits_are_refused_until_the_queue_shortens(lib
     gate.opened.set()
     await asyncio.gather(*waiting)
     assert await ask(library, 2, 1, "quick") == ["quick"]
+
+
+async def test_a_server_with_short_jobs_gets_several_threads():
+    queue, together = limiter.RequestLimiter(), threading.Barrier(3, timeout=30)
+    with queue.admitted(1):
+        await queue.in_thread(1, lambda: None)
+        assert {*await asyncio.gather(*(queue.in_thread(1, together.wait) for _ in range(3)))} == {0, 1, 2}
+
+
+async def test_no_more_sentences_are_written_than_can_be_shown(library):
+    await stock(library, [1])
+    voice = voice_of(library, Selection.of(key_of(1)))
+    whole, cut = [(await voice.say(Request(length=(200, 200), **room)))[0] for room in ({}, {"room": 100})]
+    assert len(whole.text.split()) == 200
+    assert 100 < len(cut.text) < 250

@@ -28,7 +28,15 @@ def many():
 def test_similar_matches_a_full_sort(many, count, allowed):
     scores = many.matrix @ many.matrix[77]
     ranked = [(f"w{row}", scores[row]) for row in np.argsort(-scores, kind="stable") if row != 77]
-    assert many.similar("w77", count, allowed) == [pair for pair in ranked if allowed(pair[0])][:count]
+    wanted = [(word, pytest.approx(score, abs=1e-6)) for word, score in ranked if allowed(word)][:count]
+    assert many.similar("w77", count, allowed) == wanted
+
+
+def test_words_too_close_for_the_coarse_copy_are_still_in_order():
+    crowd = make([f"w{row}" for row in range(500)], 1 + np.random.default_rng(1).normal(0, 0.02, (500, 32)))
+    for row in range(20):
+        best = np.sort(crowd.matrix @ crowd.matrix[row])[-2:-10:-1]
+        assert [score for _, score in crowd.similar(f"w{row}")] == pytest.approx(best, abs=1e-6)
 
 
 def test_equal_scores_lose_no_word():
