@@ -108,7 +108,10 @@ def _best_seam(
                             flags, line, last, tokens, own_end, landing - 1, shared, best - cost
                         )
                     elif cost < best:  # the other sentence is the one that starts
-                        end, own_end = landing + shared, source - kept + shared
+                        end, own_end = landing + shared, source - kept
+                        # The overlap may reach past an earlier seam, and so past the end of this source.
+                        while own_end < source - kept + shared and tokens[own_end + 1] != 0:
+                            own_end += 1
                         cost += crossing_cost(flags, tokens, end, tokens, end, own_end, shared, best - cost)
                     if cost < best:
                         best, best_kept, best_landing, best_overlap = cost, kept, landing, words
