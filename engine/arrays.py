@@ -58,13 +58,16 @@ def with_padding(arrays: Arrays, growing: Collection[str]) -> Arrays:
     if not isinstance(arrays, PaddedArrays):
         if sum(array.nbytes for array in arrays.values()) not in _MAPPED:
             return arrays
-        copies = PaddedArrays(
-            [(name, array.dtype.str, len(array)) for name, array in arrays.items()], growing
-        )
-        for name, array in arrays.items():
-            copies[name][:] = array
-        arrays = copies
+        arrays = moved_to_padding(dict(arrays), growing)
     return arrays.whole
+
+
+def moved_to_padding(arrays: Arrays, growing: Collection[str]) -> PaddedArrays:
+    """Empties `arrays` as it goes, so that only one is held twice."""
+    copies = PaddedArrays([(name, array.dtype.str, len(array)) for name, array in arrays.items()], growing)
+    for name, copy in copies.items():
+        copy[:] = arrays.pop(name)
+    return copies
 
 
 def bytes_held(arrays: Iterable[np.ndarray]) -> int:

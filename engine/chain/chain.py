@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.arrays import Arrays, Layout, PaddedArrays, bytes_held, with_padding, with_room
+from engine.arrays import Arrays, Layout, PaddedArrays, bytes_held, moved_to_padding, with_padding, with_room
 from engine.chain.batch import SLOT_SHIFT, Batch, in_slot
 from engine.chain.builder import Builder, rebuilt
 from engine.chain.index import Index
@@ -59,6 +59,11 @@ class Chain:
     def allocate(layout: Layout) -> Arrays:
         """Room to read built arrays into, which spares a chain copying them."""
         return PaddedArrays(layout, _GROWING)
+
+    @staticmethod
+    def padded(arrays: Arrays) -> Arrays:
+        """Move built arrays into such room."""
+        return moved_to_padding(arrays, _GROWING)
 
     @classmethod
     def of(cls, *files: Iterable[Message]) -> Self:

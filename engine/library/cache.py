@@ -21,6 +21,7 @@ from engine.store.database import Database
 _FEW_EVENTS, _MOST_EVENTS = 500, 2000  # planned on the event loop; and laid over a chain at all
 # What a lenient reader may lack. Adding each message as it comes would cost more than the sentences do.
 _LAG, _LAG_SHARE = 30, 500  # seconds; and one in so many bytes of the text
+_IDLE = 15  # seconds
 
 Keys = frozenset[ChainKey]
 States = dict[ChainKey, ChainState]
@@ -83,6 +84,7 @@ class ChainCache:
 
     async def _refresh(self, entry: Entry, need: _Need) -> None:
         """Within the entry's turn, bring it up to date. Only a change waits for its readers."""
+        await _fetch_if_idle(entry.loaded)
         began = next(self._moments)
         if not (await self._is_current(entry.loaded, need) and entry.loaded):
             await entry.lock.readers_gone()
@@ -179,6 +181,14 @@ class ChainCache:
                 return waiting, states, plan
         await self._learner.flush()
         return await self._survey(keys, [])
+
+
+async def _fetch_if_idle(loaded: Loaded | None) -> None:
+    """The system may have dropped a spilled chain from its cache, and no disk must hold up the event loop."""
+    if loaded:
+        idle, loaded.opened_at = monotonic() - loaded.opened_at, monotonic()
+        if loaded.spilled and idle > _IDLE:
+            await asyncio.to_thread(loaded.spilled.fetch)
 
 
 def _versions(states: States) -> Hashable:

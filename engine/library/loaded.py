@@ -43,6 +43,7 @@ class Loaded:
     stamp: Stamp | None = None  # of the store as it shows it
     shown: list[Event] = field(default_factory=list)  # the waiting events that are laid over it
     updated_at: float = 0.0
+    opened_at: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, chain: Chain, states: list[ChainState], unsaved: Arrays | None = None) -> Self:

@@ -98,7 +98,7 @@ class Maintenance:
             with memory.room_to_rebuild(key) as nbytes:
                 started = time.monotonic()
                 try:
-                    await library.snapshots.rebuild(key)
+                    await library.snapshots.rebuild(key, upkeep=True)
                 except NoChainError:
                     library.loader.replay_cost.pop(key, None)
                 if not nbytes:

@@ -40,7 +40,7 @@ class MemoryBudget:
         self, nbytes: int, disk_bytes: int = 0, folder: Callable[[], Path | None] = lambda: None
     ) -> None:
         """`folder` says where chains may be spilled now, if anywhere."""
-        self._granted, self._disk_bytes, self._folder = nbytes, disk_bytes, folder
+        self._granted, self._disk_bytes, self.folder = nbytes, disk_bytes, folder
         self._crowding = self._rebuilding = 0  # bytes of it that are in other use
         self._entries: dict[ChainKey, Entry] = {}
         self._spilled: dict[ChainKey, Entry] = {}  # the other entries, while they are not in use
@@ -53,7 +53,7 @@ class MemoryBudget:
 
     @property
     def spills(self) -> bool:
-        return bool(self._disk_bytes and self._folder())
+        return bool(self._disk_bytes and self.folder())
 
     @property
     def _budget(self) -> int:
@@ -213,7 +213,7 @@ class MemoryBudget:
 
     def _move_out(self, key: ChainKey, entry: Entry) -> int:
         """Spill an idle chain, or else drop it. Returns the bytes that this frees, now or in a moment."""
-        folder = self._folder()
+        folder = self.folder()
         if folder and entry.loaded and not entry.loaded.unsaved and self._make_room(key, entry.nbytes):
             entry.users += 1
             self._spilling[entry] = asyncio.create_task(self._spill(key, entry, folder))

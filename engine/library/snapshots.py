@@ -2,8 +2,10 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import batched
+from pathlib import Path
 
 import numpy as np
 
@@ -11,10 +13,12 @@ from engine.arrays import Arrays
 from engine.chain.batch import SLOT_SHIFT
 from engine.chain.chain import Chain
 from engine.keys import ChainKey
+from engine.library.background import in_background
 from engine.library.cache import ChainCache
 from engine.library.loaded import Loaded
 from engine.library.loader import Loader
 from engine.library.memory import MemoryBudget
+from engine.library.spill import spill
 from engine.store import blobs, chains, erasure
 from engine.store.blobs import Holding
 from engine.store.chains import ChainState
@@ -43,10 +47,11 @@ class Snapshots:
                     await self._save(key, loaded.built, arrays)
                     self._loader.replay_cost.pop(key, None)
 
-    async def rebuild(self, key: ChainKey, prune: bool = False) -> None:
+    async def rebuild(self, key: ChainKey, prune: bool = False, upkeep: bool = False) -> None:
         """Fold a chain's changes into its index, and store that. The chain stays in use meanwhile.
 
         With `prune`, its log of erasures goes at once, and copies in other processes may have to load again.
+        As `upkeep`, for which nobody waits, it gives way to all other work.
         """
         async with self._cache.open(key, settled=True) as old:
             states, arrays, old.unsaved = [member.state for member in old.members.values()], old.unsaved, None
@@ -57,12 +62,12 @@ class Snapshots:
             job = None if current and (arrays or stored) else old.chain.rebuilder()
         if job:
             with self._memory.using(key) as entry:  # evicting it would free nothing
-                arrays = await asyncio.to_thread(job)
-                fresh = Loaded.of(await asyncio.to_thread(Chain, arrays), states)
+                renew = partial(_renewed, job, states, self._memory.folder() if old.spilled else None)
+                arrays, fresh = await (in_background(renew) if upkeep else asyncio.to_thread(renew))
                 async with entry.lock.exclusive():
                     if entry.loaded is old:
                         entry.loaded = dataclasses.replace(fresh, vectors=old.vectors, asked=old.asked)
-            del job, old, fresh
+            del job, renew, old, fresh
         if arrays:
             await self._save(key, states, arrays, prune)
         self._loader.replay_cost.pop(key, None)
@@ -92,6 +97,17 @@ class Snapshots:
                 await blobs.save(transaction, row.id, blobs.INDEX, parts)
                 if prune and parts[-1][0] == 0:
                     await erasure.prune_log(transaction, row.id, stamp)
+
+
+def _renewed(
+    job: Callable[[], Arrays], states: list[ChainState], folder: Path | None
+) -> tuple[Arrays, Loaded]:
+    """With a folder, it is spilled before anyone has to wait for that."""
+    arrays = Chain.padded(job()) if folder else job()
+    fresh = Loaded.of(Chain(arrays), states)
+    if folder and (moved := spill(fresh.chain, folder)):
+        fresh.chain, fresh.spilled = moved
+    return arrays, fresh
 
 
 async def _may_store(transaction: Transaction, key: ChainKey, states: list[ChainState]) -> bool:

@@ -14,16 +14,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.chain.chain import Chain
 from engine.jit import cache_folder
 
 _LINE = 64
+_FETCHED = 64 << 20
 _LEFT_FREE = 1 << 30  # bytes of the disk, for the database and everyone else
 
 
 class Spilled(NamedTuple):
     mapping: mmap.mmap
     nbytes: int  # the chain's `memory` just afterwards
+
+    def fetch(self) -> None:
+        """Touch every page, without the GIL, unless that would read much more than a request does."""
+        if len(self.mapping) < _FETCHED:
+            np.frombuffer(self.mapping, np.uint8)[:: min(mmap.PAGESIZE, len(self.mapping) // 1024 + 1)].max()
 
     def release(self) -> None:
         """Take its pages out of the process. They come back when they are next touched."""

@@ -4,12 +4,13 @@ import asyncio
 import random
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from engine.keys import ChainKey
-from engine.library import Maintenance, library, maintenance, open_library, spill, usage
+from engine.library import Maintenance, cache, library, maintenance, open_library, spill, usage
 from engine.library.loader import Loader
 from engine.options import Criteria, Request
 from engine.selection import Selection
@@ -116,6 +117,17 @@ async def test_the_files_of_unused_chains_go(crowded, folder, monkeypatch):
     monkeypatch.setattr(usage, "monotonic", lambda: later)
     crowded.memory.fit_into(0)
     assert not spill_files(folder)
+
+
+async def test_a_long_idle_chain_is_read_off_the_event_loop(crowded, monkeypatch):
+    fetch, threads, later = spill.Spilled.fetch, [], cache.monotonic() + 60
+    monkeypatch.setattr(
+        spill.Spilled, "fetch", lambda own: threads.append(fetch(own) or threading.get_ident())
+    )
+    monkeypatch.setattr(cache, "monotonic", lambda: later)
+    for _ in range(2):
+        assert "w3" in await known(crowded, 1)
+    assert len(threads) == 1 and threads != [threading.get_ident()]
 
 
 async def test_an_encrypted_database_spills_nothing(database_url, folder):
