@@ -104,8 +104,7 @@ class Voices:
             if member or any(each.kind is not Kind.CHAIN for each in sources):
                 raise UserError("In a direct message, I can speak only from installed chains.")
             parts = tuple(Part((Scope(ChainKey(each.which)),), weight=each.weight) for each in sources)
-            fallbacks = _FALLBACKS
-            return Choice([Selection(parts)] if parts else fallbacks, self._preferences.of(None).ban_list)
+            return Choice([Selection(parts)] if parts else _FALLBACKS, self._preferences.of(None).ban_list)
         chosen, audience = self._preferences.of(home), Audience(home.guild)
         usual = sources_of(chosen.use)
         try:

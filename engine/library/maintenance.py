@@ -63,7 +63,7 @@ class Maintenance:
             holdings = await blobs.holdings_of(reader, stale)
             rows = await chains.matching(reader, _ROW.id.in_(holdings))
         sizes = {row.key: sum(each.size for each in holdings[row.id]) for row in rows}
-        staying = memory.loaded().keys() & sizes if memory.spills else ()  # they need none until a restart
+        staying = memory.loaded().keys() if memory.spills else ()  # they need none until a restart
         for key in sorted(sizes.keys() - staying, key=sizes.__getitem__):
             if sizes[key] < _RENEWED and memory.usage.of(key) > -math.inf:
                 await self._rebuild(key)

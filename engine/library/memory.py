@@ -34,6 +34,12 @@ class Entry:
         """And has gained so little since that spilling it again is not worth while."""
         return self.on_disk > 0 and self.nbytes < 64_000 + self.on_disk // 16
 
+    def unmap(self) -> None:
+        if self.loaded and self.loaded.spilled:
+            self.loaded.spilled.release()
+            if not self.users:
+                self.loaded.chain.drop_counts()
+
 
 class MemoryBudget:
     def __init__(
@@ -120,13 +126,11 @@ class MemoryBudget:
     def _unmap(self, key: ChainKey, entry: Entry) -> None:
         """Take a spilled chain's pages out of the process, unless it is the busiest."""
         if not self._rebuilding and self.usage.of(key) >= self.usage.of(self._busiest[0]):
-            (_, entry), self._busiest = self._busiest, (key, entry)
-            if entry is self._busiest[1]:
-                return
-        if entry.loaded and entry.loaded.spilled:
-            entry.loaded.spilled.release()
-            if not entry.users:
-                entry.loaded.chain.drop_counts()
+            former, self._busiest = self._busiest[1], (key, entry)
+            if former is not entry:
+                former.unmap()
+        else:
+            entry.unmap()
 
     def _measure(self, key: ChainKey, entry: Entry) -> None:
         if entry.loaded and entry.loaded.spilled:

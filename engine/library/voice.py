@@ -77,19 +77,20 @@ class AsyncVoice:
     def key(self) -> ChainKey:
         return self.selection.key
 
-    async def ask[Result](
-        self, question: Callable[[Voice], Result], vectors: bool = False, speakers: bool = True
-    ) -> Result:
-        """Run a question in a thread. Say if it needs the `vectors`, or will not look up `speakers`."""
-        return await self._ask(question, vectors, speakers, False)
+    async def ask[Result](self, question: Callable[[Voice], Result], vectors: bool = False) -> Result:
+        """Run a question in a thread. Say if it needs the `vectors`."""
+        return await self._ask(question, vectors, speakers=True, lenient=False)
 
     async def sample[Result](
         self, question: Callable[[Voice], Result], vectors: bool = False, speakers: bool = True
     ) -> Result:
-        """Like `ask`, for random speech, in which nobody would miss a large chain's last few messages."""
+        """Like `ask`, for random speech, in which nobody would miss a large chain's last few messages.
+
+        Say if it will not look up `speakers`.
+        """
         with suppress(UnknownWordError):  # unless they brought the word that it is to start with
-            return await self._ask(question, vectors, speakers, True)
-        return await self.ask(question, vectors, speakers)
+            return await self._ask(question, vectors, speakers, lenient=True)
+        return await self._ask(question, vectors, speakers, lenient=False)
 
     async def _ask[Result](
         self, question: Callable[[Voice], Result], vectors: bool, speakers: bool, lenient: bool
